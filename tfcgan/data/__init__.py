@@ -1,0 +1,1 @@
+"""Sources of images, read into one `Dataset`, and its batches."""

@@ -1,0 +1,5 @@
+"""The one error that users are meant to see."""
+
+
+class TfcganError(Exception):
+    """Bad input or a failed run. The message is one line that names the cause."""

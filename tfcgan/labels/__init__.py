@@ -1,0 +1,1 @@
+"""Damaging labels for an experiment, and inferring better ones."""

@@ -1,0 +1,1 @@
+"""Figures that judge a trained model. Nothing here feeds back into training."""

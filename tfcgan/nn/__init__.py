@@ -1,0 +1,1 @@
+"""Keras and TensorFlow parts that every method uses."""
