@@ -1,0 +1,32 @@
+"""Conditional image generators from few or wrong labels."""
+
+import importlib
+import os
+from typing import TYPE_CHECKING, Any
+
+from tfcgan.errors import TfcganError
+from tfcgan.settings import Settings
+
+if TYPE_CHECKING:
+    from tfcgan.methods.refine.model import RefineGAN
+    from tfcgan.runs.export import export
+    from tfcgan.runs.sample import sample
+    from tfcgan.runs.train import train
+
+__all__ = ["RefineGAN", "Settings", "TfcganError", "export", "sample", "train"]
+
+os.environ["KERAS_BACKEND"] = "tensorflow"
+
+# Imported on first use, because TensorFlow takes seconds to load.
+_HOMES = {
+    "RefineGAN": "methods.refine.model",
+    "export": "runs.export",
+    "sample": "runs.sample",
+    "train": "runs.train",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tfcgan' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"tfcgan.{_HOMES[name]}"), name)

@@ -1,0 +1,98 @@
+"""The command line: each verb calls the package's function of the same name."""
+
+import argparse
+import dataclasses
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import tfcgan
+from tfcgan.errors import TfcganError
+from tfcgan.settings import METHODS, PRESETS, Settings
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        arguments = vars(_parser().parse_args(argv))
+        verb = arguments.pop("verb")
+        if verb == "train":
+            arguments["settings"] = _take_settings(arguments)
+        _load_tensorflow_quietly()
+        log = logging.getLogger("tfcgan")
+        log.handlers, log.propagate = [logging.StreamHandler(sys.stdout)], False
+        log.setLevel(logging.INFO)
+        getattr(tfcgan, verb)(**arguments)
+    except (TfcganError, OSError) as error:
+        print("tfcgan: error:", *str(error).split(), file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("tfcgan: interrupted", file=sys.stderr)
+        return 130
+    return 0
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # A flag that is left out stays out, so defaults are written once: in the functions.
+        super().__init__(**options, argument_default=argparse.SUPPRESS, allow_abbrev=False)
+
+    def error(self, message: str) -> NoReturn:
+        raise TfcganError(message)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="tfcgan", description=tfcgan.__doc__)
+    verbs = parser.add_subparsers(dest="verb", required=True)
+
+    add = verbs.add_parser("train", help="train a model, or resume its run").add_argument
+    add("--method", required=True, choices=METHODS)
+    add("--data", metavar="SOURCE", help="a TFDS name, a folder, or 'digits' (default: MNIST)")
+    add("--out", metavar="RUN", help="the run folder (default: under runs/, named by the flags)")
+    add("--preset", choices=PRESETS, help="our recipe (the default) or the published one")
+    add("--seed", type=int, metavar="N", help="default: 0")
+    add("--steps", type=int, metavar="N", help="discriminator updates; phases scale with it")
+    add("--image-size", type=int, metavar="PX", help="the side that images are brought to")
+    add("--noise", type=float, metavar="R", help="experiment: redraw this share of the labels")
+    add("--noise-entropy", type=float, metavar="H", help="entropy of the redrawn labels, in nats")
+
+    add = verbs.add_parser("sample", help="draw images of chosen classes").add_argument
+    add("run", metavar="RUN")
+    add("--out", metavar="PATH", help="a .png grid (default: samples.png), or a folder of files")
+    add("--classes", type=_names, metavar="A,B,...", help="default: all")
+    add("--count", type=int, metavar="N", help="images of each class (default: 10)")
+    add("--seed", type=int, metavar="N", help="the first image's seed (default: 0)")
+
+    add = verbs.add_parser("export", help="write a SavedModel for TF Serving").add_argument
+    add("run", metavar="RUN")
+    add("--out", required=True, metavar="MODEL_DIR", help="gets the next numbered version")
+    return parser
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
+def _take_settings(arguments: dict[str, Any]) -> Settings:
+    names = [field.name for field in dataclasses.fields(Settings)]
+    return Settings(**{name: arguments.pop(name) for name in names if name in arguments})
+
+
+def _load_tensorflow_quietly() -> None:
+    if "TF_CPP_MIN_LOG_LEVEL" in os.environ:  # the user has chosen what to see
+        return
+    os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
+    # Its first lines come from C++, before that level is read.
+    stderr = os.dup(2)
+    with open(os.devnull, "w") as sink:  # noqa: PTH123
+        os.dup2(sink.fileno(), 2)
+        try:
+            import tensorflow as tf
+
+            tf.config.list_physical_devices()
+        finally:
+            os.dup2(stderr, 2)
+            os.close(stderr)
+    for name in "tensorflow", "absl":
+        logging.getLogger(name).setLevel(logging.ERROR)

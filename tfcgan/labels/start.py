@@ -1,0 +1,51 @@
+"""Labels inferred from the images' own structure and the given labels, before any training."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tfcgan.labels.channel import Channel
+from tfcgan.labels.clusters import candidate_cuts, modularity
+from tfcgan.labels.embedding import embed
+from tfcgan.labels.graph import neighbour_graph
+from tfcgan.labels.naming import name_clusters
+from tfcgan.labels.spreading import neighbour_votes, weigh_votes
+
+# Among few, noisy labels a cut's likelihood varies by chance. Its modularity does not.
+NATS_PER_MODULARITY = 1_500
+# The votes have more parameters than the clusters, and gain a few nats by chance.
+NATS_TO_PREFER_VOTES = 15
+
+
+@dataclass(frozen=True)
+class Start:
+    labels: np.ndarray
+    channel: Channel
+    certainty: np.ndarray  # for each class, the probability that it has the right name
+
+
+def infer_start(images: np.ndarray, given: np.ndarray, classes: int, seed: int) -> Start:
+    """Trust clusters or neighbours' votes, whichever predicts the given labels better.
+
+    Where nearly all labels are wrong, only whole clusters hold enough of them to decide.
+    Where clusters are not the classes, votes win, and right labels outweigh both.
+    """
+    rng = np.random.default_rng(seed)
+    graph = neighbour_graph(embed(images))
+    naming = max(
+        (name_clusters(cut, given, classes) for cut in candidate_cuts(graph, classes, seed)),
+        key=lambda n: n.log_likelihood + NATS_PER_MODULARITY * modularity(graph, n.labels, classes),
+        default=None,
+    )
+    votes = neighbour_votes(graph, given, classes, rng)
+    if naming:
+        votes = np.dstack([votes, np.eye(classes, dtype=np.float32)[naming.labels]])
+    belief, channel = weigh_votes(votes, given, rng)
+    likelihood = np.log(channel.likelihoods(belief[np.arange(len(given)), given], given)).sum()
+    if naming and likelihood < naming.log_likelihood + NATS_TO_PREFER_VOTES:
+        channel, certainty = naming.channel, naming.certainty
+        belief = naming.belief
+    else:
+        certainty = np.ones(classes)
+    posterior = np.log(belief + 1e-30) + channel.evidence(given)
+    return Start(posterior.argmax(axis=1), channel, certainty)
