@@ -1,0 +1,71 @@
+"""What a run asks of a method."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from tfcgan.data.dataset import Dataset
+from tfcgan.nn.hardware import Hardware
+from tfcgan.nn.model import AdversarialModel
+from tfcgan.settings import Settings
+
+Networks = Mapping[str, keras.Model]
+Signature = tuple[Callable[..., dict[str, tf.Tensor]], list[tf.TensorSpec]]
+
+
+@dataclass(frozen=True)
+class Metric:
+    value: float
+    protocol: str
+
+
+@dataclass
+class Findings:
+    """What a model looks like at one moment. `pictures["samples"]` is always there."""
+
+    pictures: dict[str, np.ndarray]
+    metrics: dict[str, Metric] = field(default_factory=dict)
+    tables: dict[str, dict[str, np.ndarray]] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+class Job(ABC):
+    """One method on one data set. The constructor checks the input and writes nothing."""
+
+    model: AdversarialModel
+
+    @staticmethod
+    @abstractmethod
+    def recipe_for(settings: Settings, dataset: Dataset) -> Any:
+        """A dataclass of plain values, with `steps` and `batch_size` among them."""
+
+    @abstractmethod
+    def __init__(
+        self, settings: Settings, recipe: Any, dataset: Dataset, hardware: Hardware
+    ) -> None: ...
+
+    @abstractmethod
+    def batch_at(self, step: int) -> tuple[np.ndarray, ...]:
+        """The global batch of a step."""
+
+    @abstractmethod
+    def glance(self) -> Findings:
+        """A quick look during training."""
+
+    @abstractmethod
+    def conclude(self) -> Findings:
+        """The full results."""
+
+    @abstractmethod
+    def networks(self) -> Networks:
+        """The trained networks that outlive the run, in float32."""
+
+    @staticmethod
+    @abstractmethod
+    def signatures(networks: Networks, config: Mapping[str, Any]) -> dict[str, Signature]:
+        """The endpoints of an export. The first is also `serving_default`."""

@@ -1,0 +1,61 @@
+"""The two presets."""
+
+import math
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The defaults are the `fast` preset."""
+
+    networks: str = "slim"
+    steps: int = 4_000
+    pretraining: float = 0.4  # share of the steps before refinement
+    batch_size: int = 64
+    latent: int = 24
+    graph_start: bool = True  # infer the first labels, rather than take the given ones
+    images_per_class: int | None = None
+
+    generator_rate: float = 2e-3
+    discriminator_rate: float = 1e-3
+    classifier_rate: float = 2e-3
+    beta_2: float = 0.99
+    decay: bool = True
+    take_turns: bool = False  # G faces the updated D, at the price of another pass through D
+
+    instance_noise: float = 0.2
+    reconstruction: float = 0.1  # weight of the autoencoder loss that keeps G's samples varied
+    divergence: float = 1.5  # weight of its KL term
+    guidance: float = 0.3  # weight of the classifier's verdict on G's samples
+    rehearse: bool = True  # the classifier keeps seeing real images, and sees all images warped
+    smoothing: float = 0.02  # bounds the classifier's confidence, so that good labels outvote it
+
+
+PAPER = Recipe(
+    networks="paper",
+    steps=3_910,
+    pretraining=0.5,
+    batch_size=128,
+    latent=128,
+    graph_start=False,
+    images_per_class=5_000,
+    generator_rate=2e-4,
+    discriminator_rate=2e-4,
+    classifier_rate=2e-4,
+    beta_2=0.999,
+    decay=False,
+    take_turns=True,
+    instance_noise=0,
+    reconstruction=0,
+    guidance=0,
+    rehearse=False,
+    smoothing=0,
+)
+PAPER_EPOCHS = 10
+
+
+def preset(name: str, images: int) -> Recipe:
+    """A preset, with its length set for that many training images."""
+    if name == "paper":
+        return replace(PAPER, steps=PAPER_EPOCHS * math.ceil(images / PAPER.batch_size))
+    return Recipe(steps=4_000 if images > 10_000 else 2_500)

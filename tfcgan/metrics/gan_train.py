@@ -1,0 +1,22 @@
+"""GAN-train (Shmelkov et al. 2018): how well samples teach a classifier about real images."""
+
+import numpy as np
+from sklearn.decomposition import PCA
+from sklearn.svm import SVC
+
+from tfcgan.data.dataset import Split
+from tfcgan.metrics.accuracy import accuracy
+
+COMPONENTS = 50
+
+
+def quick_accuracy(images: np.ndarray, labels: np.ndarray, test: Split) -> float:
+    """Accuracy on `test` of PCA and an RBF SVM that were fitted to `images`."""
+    pca = PCA(min(COMPONENTS, len(images)), random_state=0)
+    with np.errstate(invalid="ignore"):  # a collapsed generator has no variance to share out
+        svm = SVC().fit(pca.fit_transform(_flat(images)), labels)
+    return accuracy(svm.predict(pca.transform(_flat(test.images))), test.labels)
+
+
+def _flat(images: np.ndarray) -> np.ndarray:
+    return images.reshape(len(images), -1) / np.float32(255)

@@ -1,0 +1,52 @@
+"""Saving and restoring a model's whole state, with the history that led to it."""
+
+import json
+import logging
+import zipfile
+from pathlib import Path
+
+import numpy as np
+
+from tfcgan.errors import TfcganError
+from tfcgan.files import replacing
+from tfcgan.nn.model import AdversarialModel
+
+KEPT = 2  # the older one stands in if the newest is damaged
+
+History = dict[str, dict[int, float]]  # a figure's values, by step
+
+log = logging.getLogger(__name__)
+
+
+def save(folder: Path, model: AdversarialModel, history: History) -> None:
+    step = int(model.step.numpy())
+    arrays = [variable.numpy() for variable in model.state]
+    if not all(np.isfinite(array).all() for array in arrays):
+        raise TfcganError(f"training diverged: weights are not finite at step {step}")
+    path = folder / f"step-{step:09}.npz"
+    with replacing(path) as draft:
+        np.savez(draft, *arrays, history=json.dumps(history))
+    for old in [other for other in _newest_first(folder) if other <= path][KEPT:]:
+        old.unlink()
+
+
+def restore(folder: Path, model: AdversarialModel) -> History:
+    """Load the newest checkpoint that is whole. With none, the model stays at step 0."""
+    for path in _newest_first(folder):
+        try:
+            with np.load(path, allow_pickle=False) as stored:
+                arrays = [stored[f"arr_{i}"] for i in range(len(stored) - 1)]
+                history = json.loads(stored["history"].item())
+        except (zipfile.BadZipFile, EOFError, KeyError, ValueError):
+            log.warning("%s is damaged, and is passed over.", path)
+            continue
+        if [array.shape for array in arrays] != [tuple(v.shape) for v in model.state]:
+            raise TfcganError(f"{path} does not fit this run's networks")
+        for variable, array in zip(model.state, arrays, strict=True):
+            variable.assign(array)
+        return {name: {int(k): v for k, v in points.items()} for name, points in history.items()}
+    return {}
+
+
+def _newest_first(folder: Path) -> list[Path]:
+    return sorted(folder.glob("step-*.npz"), reverse=True)

@@ -1,0 +1,72 @@
+"""What defines a run, and whether a command asks for the run that a folder holds."""
+
+import dataclasses
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from tfcgan.data.dataset import Dataset
+from tfcgan.errors import TfcganError
+from tfcgan.settings import Settings, flag
+
+
+def describe(settings: Settings, recipe: Any, dataset: Dataset) -> dict[str, Any]:
+    """The content of `config.json`."""
+    config = {
+        "settings": dataclasses.asdict(settings),
+        "recipe": dataclasses.asdict(recipe),
+        "data": {
+            "source": dataset.source,
+            "fingerprint": dataset.fingerprint,
+            "names": dataset.names,
+            "image_shape": dataset.image_shape,
+            "train_images": len(dataset.train),
+            "test_images": len(dataset.test or ()),
+        },
+    }
+    return json.loads(json.dumps(config))
+
+
+def default_folder(settings: Settings) -> Path:
+    """Such as `runs/refine-noise0.95`: other flags give another folder."""
+    parts = [settings.method]
+    for field in dataclasses.fields(settings)[1:]:
+        value = getattr(settings, field.name)
+        if value == field.default:
+            continue
+        if isinstance(value, str):
+            parts.append(Path(value).name)
+        else:
+            parts.append(
+                f"{field.name}{value:g}" if isinstance(value, float) else f"{field.name}{value}"
+            )
+    return Path("runs") / re.sub(r"[^\w.-]+", "_", "-".join(parts))[:200]
+
+
+def check_same_settings(path: Path, stored: Mapping[str, Any], settings: Settings) -> None:
+    """The data is compared by its content, later: it may have moved."""
+    before = Settings(**stored["settings"])
+    changes = [
+        f"{flag(field.name)} was {_shown(was)}, now {_shown(now)}"
+        for field in dataclasses.fields(Settings)
+        if field.name != "data"
+        and (was := getattr(before, field.name)) != (now := getattr(settings, field.name))
+    ]
+    if changes:
+        raise TfcganError(f"{path} holds another run ({'; '.join(changes)}); choose another --out")
+
+
+def check_same_data(path: Path, stored: Mapping[str, Any], dataset: Dataset) -> None:
+    if stored["data"]["fingerprint"] == dataset.fingerprint:
+        return
+    was = stored["data"]["source"]
+    change = f"--data was {was}, now {dataset.source}"
+    if was == dataset.source:
+        change = f"the images or labels in {was} have changed"
+    raise TfcganError(f"{path} holds another run ({change}); choose another --out")
+
+
+def _shown(value: object) -> str:
+    return "not given" if value is None else str(value)

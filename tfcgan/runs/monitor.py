@@ -1,0 +1,99 @@
+"""What happens between steps: progress, TensorBoard, sample grids and checkpoints."""
+
+import math
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Mapping
+
+import keras
+import numpy as np
+import tensorflow as tf
+from tqdm import tqdm
+
+from tfcgan import pictures
+from tfcgan.errors import TfcganError
+from tfcgan.methods.job import Findings, Job
+from tfcgan.runs import checkpoints
+from tfcgan.runs.folder import RunFolder
+
+GLANCES = 20
+FEWEST_STEPS_BETWEEN_GLANCES = 25
+CHECKPOINT_SECONDS = 30
+
+
+class Monitor(keras.callbacks.Callback):
+    def __init__(self, folder: RunFolder, job: Job, steps: int) -> None:
+        super().__init__()
+        self._folder, self._job, self._steps = folder, job, steps
+        self._every = max(FEWEST_STEPS_BETWEEN_GLANCES, math.ceil(steps / GLANCES))
+        self._checkpoints = folder.path / "checkpoints"
+        self._writer = tf.summary.create_file_writer(str(folder.path / "tensorboard"))
+        self._losses: dict[str, list[float]] = defaultdict(list)
+        self.history = checkpoints.restore(self._checkpoints, job.model)
+        self.step = int(job.model.step.numpy())
+        self.asked_to_stop = False
+
+    def on_train_begin(self, logs: object = None) -> None:
+        self._bar = tqdm(
+            desc="training",
+            total=self._steps,
+            initial=self.step,
+            unit="step",
+            smoothing=0.02,
+            mininterval=0.5 if sys.stderr.isatty() else 15,
+        )
+        self._saved_at = self._glanced_at = time.monotonic()
+
+    def on_train_batch_end(self, batch: int, logs: Mapping[str, tf.Tensor]) -> None:
+        self.step += 1
+        self._bar.update()
+        for name, value in logs.items():
+            if not math.isfinite(value := float(value)):
+                raise TfcganError(
+                    f"training diverged: the {name} loss is {value} at step {self.step}; "
+                    "try another --seed"
+                )
+            self._losses[name].append(value)
+        last = self.step == self._steps
+        if last or self.step % self._every == 0:
+            self._glance()
+        if last or self.asked_to_stop or time.monotonic() - self._saved_at > CHECKPOINT_SECONDS:
+            checkpoints.save(self._checkpoints, self._job.model, self.history)
+            self._saved_at = time.monotonic()
+        if self.asked_to_stop:
+            raise KeyboardInterrupt
+
+    def publish(self, findings: Findings, group: str) -> None:
+        """Send figures and pictures to TensorBoard."""
+        with self._writer.as_default(self.step):
+            for name, metric in findings.metrics.items():
+                tf.summary.scalar(f"{group}/{name}", metric.value)
+            for name, picture in findings.pictures.items():
+                tf.summary.image(f"{group}/{name}", picture[None])
+        self._writer.flush()
+
+    def close(self) -> None:
+        self._writer.close()
+
+    def close_bar(self) -> None:
+        if hasattr(self, "_bar"):
+            self._bar.close()
+
+    def _glance(self) -> None:
+        taken = max(map(len, self._losses.values()))
+        scalars = {f"loss/{name}": float(np.mean(each)) for name, each in self._losses.items()}
+        scalars["speed/steps_per_second"] = taken / (time.monotonic() - self._glanced_at)
+        self._losses.clear()
+        with self._writer.as_default(self.step):
+            for name, value in scalars.items():
+                tf.summary.scalar(name, value)
+
+        findings = self._job.glance()
+        self.publish(findings, "progress")
+        grid = pictures.png(findings.pictures["samples"])
+        self._folder.write(f"samples/step-{self.step:06}.png", grid)
+        scalars |= {f"progress/{name}": metric.value for name, metric in findings.metrics.items()}
+        for name, value in scalars.items():
+            self.history.setdefault(name, {})[self.step] = value
+        self._glanced_at = time.monotonic()
