@@ -27,7 +27,8 @@ class Recipe:
     reconstruction: float = 0.1  # weight of the autoencoder loss that keeps G's samples varied
     divergence: float = 1.5  # weight of its KL term
     guidance: float = 0.3  # weight of the classifier's verdict on G's samples
-    rehearse: bool = True  # the classifier keeps seeing real images, and sees all images warped
+    samples_every: int = 4  # between these refinement steps, the classifier learns from real images
+    warp: bool = True  # the classifier learns from distorted images
     smoothing: float = 0.02  # bounds the classifier's confidence, so that good labels outvote it
 
 
@@ -48,7 +49,8 @@ PAPER = Recipe(
     instance_noise=0,
     reconstruction=0,
     guidance=0,
-    rehearse=False,
+    samples_every=1,
+    warp=False,
     smoothing=0,
 )
 PAPER_EPOCHS = 10

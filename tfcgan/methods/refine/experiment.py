@@ -18,6 +18,7 @@ from tfcgan.nn.hardware import precision
 from tfcgan.settings import Settings
 
 HELD_OUT = 0.1
+ORACLE_STEPS = 1_000
 SAMPLES, GLANCE = 10_000, 1_000
 
 log = logging.getLogger(__name__)
@@ -29,7 +30,7 @@ Relabel = Callable[[np.ndarray], np.ndarray]  # rows of the source to probabilit
 
 class Experiment:
     def __init__(self, settings: Settings, recipe: Recipe, dataset: Dataset, policy: str) -> None:
-        rng = np.random.default_rng(settings.seed)
+        rng = np.random.default_rng([settings.seed, 1])  # a stream that training does not use
         self._names, self._truth = dataset.names, dataset.train
         classes, count = len(dataset.names), len(dataset.train)
         self.given = add_noise(
@@ -48,7 +49,7 @@ class Experiment:
 
         with precision(policy):
             network = FAMILIES[recipe.networks].classifier(dataset.image_shape, classes)
-        steps = min(recipe.steps, 1_500)
+        steps = min(recipe.steps, ORACLE_STEPS)
         self._oracle = train_oracle(network, self._truth.take(rows), steps, settings.seed)
 
     def label_accuracy(self, labels: np.ndarray, rows: np.ndarray, which: str) -> Metric:

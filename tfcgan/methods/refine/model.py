@@ -1,6 +1,7 @@
 """The training step."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import keras
 import tensorflow as tf
@@ -15,6 +16,11 @@ from tfcgan.nn.model import AdversarialModel, Player
 from tfcgan.nn.pixels import to_signed
 
 Losses = dict[str, tf.Tensor]
+
+
+class Phase(NamedTuple):
+    refining: bool  # the classifier labels the batch
+    on_samples: bool  # and learns from the generator
 
 
 class RefineGAN(AdversarialModel):
@@ -52,14 +58,15 @@ class RefineGAN(AdversarialModel):
         latents = keras.random.normal((tf.shape(labels)[0], self.recipe.latent), seed=self._noise)
         return self.generator([latents, self._one_hot(labels)], training=False)
 
-    def phase_at(self, step: int) -> str:
-        return "pretraining" if step < self.recipe.pretraining * self.recipe.steps else "refining"
+    def phase_at(self, step: int) -> Phase:
+        refining = step >= self.recipe.pretraining * self.recipe.steps
+        return Phase(refining, on_samples=refining and step % self.recipe.samples_every == 0)
 
     def train_step(self, data: Sequence[tf.Tensor]) -> Losses:
         """The paper's Algorithm 1."""
         images, labels, *evidence = data
         real, draws = to_signed(images), self.draws(images)
-        if self.phase == "refining":
+        if self.phase.refining:
             labels = tf.argmax(sum(evidence, self.classifier(real, training=False)), axis=1)
         one_hot = self._one_hot(labels)
         return self._train_gan(real, one_hot, draws) | self._train_classifier(real, one_hot, draws)
@@ -98,22 +105,16 @@ class RefineGAN(AdversarialModel):
         divergence = self.recipe.divergence * losses.divergence(mean, log_variance)
         return losses.reconstruction_loss(redrawn, real) + divergence
 
-    def _train_classifier(self, real: tf.Tensor, one_hot: tf.Tensor, draws: Draws) -> Losses:
-        recipe, lessons = self.recipe, []
-        if self.phase == "pretraining" or recipe.rehearse:
-            lessons.append((real, one_hot))
-        if self.phase == "refining":
-            asked = self._one_hot(draws.integers(self.classes))
-            lessons.append(
-                (self.forward(self.generator, draws.normal(recipe.latent), asked), asked)
-            )
-
-        loss = 0.0
+    def _train_classifier(self, images: tf.Tensor, one_hot: tf.Tensor, draws: Draws) -> Losses:
+        recipe = self.recipe
+        if self.phase.on_samples:
+            one_hot = self._one_hot(draws.integers(self.classes))
+            images = self.forward(self.generator, draws.normal(recipe.latent), one_hot)
+        if recipe.warp:
+            images = warp(images, draws)
         with tf.GradientTape() as tape:
-            for images, targets in lessons:
-                seen = warp(images, draws) if recipe.rehearse else images
-                logits = draws.with_dropout(self.classifier, seen)
-                loss += losses.cross_entropy(logits, targets, recipe.smoothing) / len(lessons)
+            logits = draws.with_dropout(self.classifier, images)
+            loss = losses.cross_entropy(logits, one_hot, recipe.smoothing)
         self.players["classifier"].descend(tape, loss)
         return {"classifier": loss}
 

@@ -11,6 +11,7 @@ import keras
 from keras import layers, ops
 
 from tfcgan.errors import TfcganError
+from tfcgan.nn.layers import fold, through, unfold
 
 Shape = tuple[int, int, int]
 CLASS_GAIN = 3.0  # a bare one-hot vector is drowned by the latent beside it
@@ -30,10 +31,7 @@ def slim_generator(shape: Shape, classes: int, latent: int) -> keras.Model:
         # No bias: on a CPU, its bfloat16 gradient is wrong for this layer.
         x = _leaky(layers.Conv2DTranspose(32, 4, 2, "same", use_bias=False)(x))
         side *= 2
-    # The last doubling makes 2 x 2 pixels from channels: a full-size convolution costs far more.
-    x = layers.Conv2D(4 * channels, 3, padding="same")(x)
-    x = layers.Permute((1, 3, 2, 4))(layers.Reshape((side, side, 2, 2 * channels))(x))
-    x = layers.Reshape((2 * side, 2 * side, channels))(x)
+    x = through([layers.Conv2D(4 * channels, 3, padding="same"), *unfold(2 * side, channels)], x)
     if spare := 2 * side - size:
         x = layers.Cropping2D(((0, spare), (0, spare)))(x)
     return keras.Model(inputs, _tanh(x), name="generator")
@@ -41,8 +39,9 @@ def slim_generator(shape: Shape, classes: int, latent: int) -> keras.Model:
 
 def slim_discriminator(shape: Shape, classes: int) -> keras.Model:
     x, label = inputs = [keras.Input(shape), keras.Input((classes,))]
-    for width in _halvings(shape):
-        x = _leaky(layers.Conv2D(width, 4, 2, "same")(x))
+    x = _leaky(layers.Conv2D(32, 3, padding="same")(through(fold(*shape[1:]), x)))
+    for _ in range(_halvings(shape)):
+        x = _leaky(layers.Conv2D(64, 4, 2, "same")(x))
     x = _leaky(layers.Dense(128)(layers.Flatten()(x)))
     scores = layers.Dense(1 + classes, dtype="float32")(x)
     score = scores[:, 0] + ops.sum(scores[:, 1:] * label, axis=1)
@@ -50,11 +49,11 @@ def slim_discriminator(shape: Shape, classes: int) -> keras.Model:
 
 
 def slim_classifier(shape: Shape, classes: int) -> keras.Sequential:
-    first, *others = _halvings(shape)
     stack = [
         keras.Input(shape),
-        layers.Conv2D(first, 6, 2, "same", activation="relu"),
-        *(layers.Conv2D(width, 4, 2, "same", activation="relu") for width in others),
+        *fold(*shape[1:]),
+        layers.Conv2D(32, 3, padding="same", activation="relu"),
+        *(layers.Conv2D(64, 4, 2, "same", activation="relu") for _ in range(_halvings(shape))),
         layers.Conv2D(64, 3, activation="relu"),
         layers.Flatten(),
         layers.Dense(128, activation="relu"),
@@ -129,9 +128,9 @@ FAMILIES = {
 }
 
 
-def _halvings(shape: Shape) -> list[int]:
-    """Widths of the stride-2 convolutions that bring an image to 8 pixels or fewer."""
-    return [32] + [64] * max(1, math.ceil(math.log2(shape[0] / 16)))
+def _halvings(shape: Shape) -> int:
+    """How many stride-2 convolutions bring a folded image to 8 pixels or fewer."""
+    return max(1, math.ceil(math.log2(shape[0] / 16)))
 
 
 def _leaky(x: keras.KerasTensor) -> keras.KerasTensor:
