@@ -1,0 +1,101 @@
+import gzip
+import io
+import json
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+import keras
+import numpy as np
+import tensorflow as tf
+from PIL import Image
+
+ROOT = Path(__file__).parent.parent
+
+
+def shapes(count, size=16, seed=0):
+    """Three classes on faint noise: a horizontal bar, a vertical bar and a diagonal one."""
+    rng = np.random.default_rng(seed)
+    labels = rng.permutation(count) % 3
+    y, x = np.indices((size, size)) - size / 2
+    lines = np.stack([y, x, (x - y) / 1.4])[labels] + rng.uniform(-2, 2, (count, 1, 1))
+    images = 220 * np.exp(-(lines**2) / 3) + rng.uniform(0, 30, lines.shape)
+    return images.astype(np.uint8)[..., None], labels
+
+
+def idx_bytes(array):
+    header = struct.pack(f">4B{array.ndim}I", 0, 0, 8, array.ndim, *array.shape)
+    return header + array.astype(np.uint8).tobytes()
+
+
+def write_idx_folder(folder, train, test=None):
+    folder.mkdir(exist_ok=True)
+    for name, split in ("train", train), ("t10k", test):
+        if split:
+            images = split[0][..., 0] if split[0].shape[-1] == 1 else split[0]
+            (folder / f"{name}-images-idx3-ubyte.gz").write_bytes(gzip.compress(idx_bytes(images)))
+            (folder / f"{name}-labels-idx1-ubyte").write_bytes(idx_bytes(split[1]))
+    return folder
+
+
+def encode(image, kind="PNG", **options):
+    buffer = io.BytesIO()
+    Image.fromarray(image.squeeze()).save(buffer, kind, **options)
+    return buffer.getvalue()
+
+
+def decode(content):
+    return np.atleast_3d(Image.open(io.BytesIO(content)))
+
+
+def read_json(path):
+    return json.loads(path.read_text())
+
+
+def last_checkpoint(run):
+    with np.load(max((run / "checkpoints").glob("*.npz"))) as stored:
+        return [stored[name] for name in stored if name != "history"]
+
+
+def command(*words, **options):
+    return subprocess.run(
+        [sys.executable, *map(str, words)], capture_output=True, text=True, cwd=ROOT, **options
+    )
+
+
+def moments_after_training(build, batches, replicas):
+    """Adam's first moments, which are linear in the gradients, and all that is not trained."""
+    strategy = tf.distribute.MirroredStrategy([f"CPU:{i}" for i in range(replicas)])
+    keras.utils.set_random_seed(0)
+    with strategy.scope():
+        model = build()
+        model.compile()
+    model.fit(batches, verbose=0, shuffle=False)
+    moments = [m for player in model.players.values() for m in player.optimizer._momentums]
+    statistics = [w for w in model.non_trainable_weights if "moving" in w.name]
+    return [variable.numpy() for variable in moments + statistics]
+
+
+def assert_alike(found, wanted, tolerance):
+    """Each array is within `tolerance` of its twin, relative to the twin's size."""
+    assert any(np.any(array) for array in wanted)
+    for a, b in zip(found, wanted, strict=True):
+        assert np.linalg.norm(a - b) <= tolerance * np.linalg.norm(b) + 1e-6, a.shape
+
+
+class ServedModel:
+    """An export, loaded in a v1 session as TF Serving loads it."""
+
+    def __init__(self, folder):
+        self.session = tf.compat.v1.Session(graph=tf.Graph())
+        with self.session.graph.as_default():
+            self.meta = tf.compat.v1.saved_model.load(self.session, ["serve"], str(folder))
+
+    def __call__(self, signature, **inputs):
+        definition = self.meta.signature_def[signature]
+        assert set(inputs) == set(definition.inputs)
+        return self.session.run(
+            {name: tensor.name for name, tensor in definition.outputs.items()},
+            {definition.inputs[name].name: value for name, value in inputs.items()},
+        )
