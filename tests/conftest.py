@@ -5,9 +5,9 @@ os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
 import pytest
 import tensorflow as tf
 from hypothesis import settings
+from support import shapes, write_idx_folder
 
 import tfcgan
-from support import shapes, write_idx_folder
 from tfcgan.data.digits import read_digits
 
 # Every run in the tests is therefore on two replicas.

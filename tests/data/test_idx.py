@@ -3,8 +3,8 @@ import struct
 
 import numpy as np
 import pytest
-
 from support import idx_bytes, shapes, write_idx_folder
+
 from tfcgan import TfcganError
 from tfcgan.data.sources import load
 
@@ -18,7 +18,9 @@ def folder(tmp_path):
 
 
 def test_images_keep_their_order_and_labels_their_values(tmp_path):
-    dataset = load(str(write_idx_folder(tmp_path, (IMAGES, 5 * LABELS + 1), (IMAGES, LABELS * 0 + 6))))
+    dataset = load(
+        str(write_idx_folder(tmp_path, (IMAGES, 5 * LABELS + 1), (IMAGES, LABELS * 0 + 6)))
+    )
     assert dataset.names == ("1", "6", "11")
     np.testing.assert_array_equal(dataset.train.images, IMAGES)
     np.testing.assert_array_equal(dataset.train.labels, LABELS)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-
 from support import shapes
+
 from tfcgan.labels.graph import neighbour_graph
 from tfcgan.labels.noise import add_noise
 from tfcgan.labels.spreading import neighbour_votes
@@ -13,14 +13,15 @@ def test_mostly_wrong_labels_become_right(digits, noise, entropy):
     truth = digits.train.labels
     given = add_noise(truth, 10, noise, np.random.default_rng(5), entropy)
     start = infer_start(digits.train.images, given, 10, seed=0)
-    assert (start.labels == truth).mean() > 0.96
+    assert (start.logits(given).argmax(axis=1) == truth).mean() > 0.96
     assert start.channel.noise == pytest.approx(noise, abs=0.04)
 
 
 def test_clean_labels_win_where_clusters_are_not_the_classes(digits):
     ink = digits.train.images.sum(axis=(1, 2, 3))
     heavy = (ink > np.median(ink)).astype(int)
-    assert (infer_start(digits.train.images, heavy, 2, seed=0).labels == heavy).mean() > 0.995
+    start = infer_start(digits.train.images, heavy, 2, seed=0)
+    assert (start.logits(heavy).argmax(axis=1) == heavy).mean() > 0.995
 
 
 def test_labels_that_hold_nothing_are_not_called_certain(digits):
@@ -39,6 +40,7 @@ def test_no_image_hears_its_own_label():
 @pytest.mark.parametrize("images", [np.zeros((20, 16, 16, 3), np.uint8), shapes(20)[0]])
 @pytest.mark.parametrize("classes", [2, 20])
 def test_tiny_and_blank_sets_get_labels(images, classes):
-    start = infer_start(images, np.arange(20) % classes, classes, seed=0)
-    assert start.labels.shape == (20,)
-    assert np.isfinite(start.channel.weights).all()
+    given = np.arange(20) % classes
+    logits = infer_start(images, given, classes, seed=0).logits(given)
+    assert logits.shape == (20, classes)
+    assert np.isfinite(logits).all()

@@ -5,7 +5,10 @@ from tfcgan.metrics.gan_train import quick_accuracy
 
 
 def test_a_collapsed_generator_teaches_little(digits):
-    real, test = digits.train.take(np.arange(0, 5_000, 5)), digits.train.take(np.arange(1, 5_000, 5))
+    real, test = (
+        digits.train.take(np.arange(0, 5_000, 5)),
+        digits.train.take(np.arange(1, 5_000, 5)),
+    )
     collapsed = real.images[100 * real.labels]  # one real image of each class, many times
     assert quick_accuracy(real.images, real.labels, test) > 0.9
     assert quick_accuracy(collapsed, real.labels, test) < 0.6

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 import tensorflow as tf
+from support import ServedModel, decode, encode, shapes
 
 import tfcgan
-from support import ServedModel, decode, encode, shapes
 from tfcgan import TfcganError
 
 

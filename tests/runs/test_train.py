@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from filelock import FileLock
+from support import last_checkpoint, read_json, shapes, write_idx_folder
 
 import tfcgan
-from support import last_checkpoint, read_json, shapes, write_idx_folder
 from tfcgan import TfcganError
 from tfcgan.methods.refine import experiment
 from tfcgan.methods.refine.job import RefineJob
@@ -45,7 +45,9 @@ def test_tensorboard_gets_losses_accuracies_pictures_and_speed(run):
 def test_an_interrupted_run_resumes_to_the_same_weights(run, run_settings, tmp_path, monkeypatch):
     glance = RefineJob.glance
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(RefineJob, "glance", lambda j: signal.raise_signal(signal.SIGTERM) or glance(j))
+        patch.setattr(
+            RefineJob, "glance", lambda j: signal.raise_signal(signal.SIGTERM) or glance(j)
+        )
         tfcgan.train(run_settings, tmp_path)
     with pytest.raises(TfcganError, match="not finished"):
         tfcgan.export(tmp_path, tmp_path / "model")

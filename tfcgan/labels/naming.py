@@ -20,12 +20,6 @@ class Naming:
     log_likelihood: float
     certainty: np.ndarray  # for each class, the probability that its cluster is rightly named
 
-    @property
-    def belief(self) -> np.ndarray:
-        """Class probabilities, by the clusters alone."""
-        classes = len(self.certainty)
-        return _belief(self.labels[:, None] == np.arange(classes), classes)
-
 
 def name_clusters(cut: np.ndarray, given: np.ndarray, classes: int) -> Naming:
     """The most likely one-to-one match between clusters and classes."""
@@ -37,7 +31,7 @@ def name_clusters(cut: np.ndarray, given: np.ndarray, classes: int) -> Naming:
     for _ in range(2):
         names = linear_sum_assignment(scores, maximize=True)[1]
         labels = names[cut]
-        belief = _belief(labels == given, classes)
+        belief = np.where(labels == given, PURITY, (1 - PURITY) / (classes - 1))
         channel = Channel.fit(belief, given, classes)
         # The log likelihood of each name: its labels count for it, each by its weight.
         scores = counts * channel.weights
@@ -48,7 +42,3 @@ def name_clusters(cut: np.ndarray, given: np.ndarray, classes: int) -> Naming:
     certainty = np.exp(-special.logsumexp(swapped, axis=1))
     likelihood = np.log(channel.likelihoods(belief, given)).sum()
     return Naming(labels, channel, float(likelihood), certainty)
-
-
-def _belief(in_cluster: np.ndarray, classes: int) -> np.ndarray:
-    return np.where(in_cluster, PURITY, (1 - PURITY) / (classes - 1))

@@ -7,7 +7,7 @@ import numpy as np
 from tfcgan.labels.channel import Channel
 from tfcgan.labels.clusters import candidate_cuts, modularity
 from tfcgan.labels.embedding import embed
-from tfcgan.labels.graph import neighbour_graph
+from tfcgan.labels.graph import neighbour_graph, random_walk
 from tfcgan.labels.naming import name_clusters
 from tfcgan.labels.spreading import neighbour_votes, weigh_votes
 
@@ -15,13 +15,19 @@ from tfcgan.labels.spreading import neighbour_votes, weigh_votes
 NATS_PER_MODULARITY = 1_500
 # The votes have more parameters than the clusters, and gain a few nats by chance.
 NATS_TO_PREFER_VOTES = 15
+CLUSTER_BLUR = 3  # steps of a walk; images on a cluster's border become doubtful
+DOUBT = 0.2  # no structure rules a class out: this much belief is shared among all classes
 
 
 @dataclass(frozen=True)
 class Start:
-    labels: np.ndarray
+    structure: np.ndarray  # log beliefs [image, class], from the other images and their labels
     channel: Channel
     certainty: np.ndarray  # for each class, the probability that it has the right name
+
+    def logits(self, given: np.ndarray, trust: float = 1) -> np.ndarray:
+        """The structure, weighted by `trust`, and each image's own label."""
+        return trust * self.structure + self.channel.evidence(given)
 
 
 def infer_start(images: np.ndarray, given: np.ndarray, classes: int, seed: int) -> Start:
@@ -42,10 +48,9 @@ def infer_start(images: np.ndarray, given: np.ndarray, classes: int, seed: int) 
         votes = np.dstack([votes, np.eye(classes, dtype=np.float32)[naming.labels]])
     belief, channel = weigh_votes(votes, given, rng)
     likelihood = np.log(channel.likelihoods(belief[np.arange(len(given)), given], given)).sum()
+    certainty = np.ones(classes)
     if naming and likelihood < naming.log_likelihood + NATS_TO_PREFER_VOTES:
-        channel, certainty = naming.channel, naming.certainty
-        belief = naming.belief
-    else:
-        certainty = np.ones(classes)
-    posterior = np.log(belief + 1e-30) + channel.evidence(given)
-    return Start(posterior.argmax(axis=1), channel, certainty)
+        belief, channel, certainty = votes[..., -1], naming.channel, naming.certainty
+        for _ in range(CLUSTER_BLUR):
+            belief = random_walk(graph) @ belief
+    return Start(np.log(belief + DOUBT / classes).astype(np.float32), channel, certainty)

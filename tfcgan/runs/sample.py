@@ -39,7 +39,8 @@ def sample(
     classes = classes or names
     if unknown := [name for name in classes if name not in names]:
         raise TfcganError(f"unknown class {unknown[0]!r}; the classes are {', '.join(names)}")
-    paint, seeds = chunked(functools.partial(draw, networks["generator"])), seed + np.arange(count)
+    paint = chunked(functools.partial(draw, networks["generator"], config["recipe"]["spread"]))
+    seeds = seed + np.arange(count)
     rows = (paint(np.full(count, names.index(name)), seeds) for name in classes)
 
     out = Path(out).expanduser()

@@ -4,8 +4,8 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
-
 from support import assert_alike, moments_after_training, shapes
+
 from tfcgan import RefineGAN
 from tfcgan.methods.refine.config import PAPER, Recipe
 from tfcgan.nn.hardware import precision

@@ -9,11 +9,12 @@ class Recipe:
     """The defaults are the `fast` preset."""
 
     networks: str = "slim"
-    steps: int = 4_000
+    steps: int = 3_000
     pretraining: float = 0.4  # share of the steps before refinement
     batch_size: int = 64
     latent: int = 24
     graph_start: bool = True  # infer the first labels, rather than take the given ones
+    anchor: float = 0.7  # the start's weight beside the classifier, which alone can lose a class
     images_per_class: int | None = None
 
     generator_rate: float = 2e-3
@@ -26,8 +27,10 @@ class Recipe:
     instance_noise: float = 0.2
     reconstruction: float = 0.1  # weight of the autoencoder loss that keeps G's samples varied
     divergence: float = 1.5  # weight of its KL term
-    guidance: float = 0.3  # weight of the classifier's verdict on G's samples
+    guidance: float = 1.0  # weight of the classifier's verdict on G's samples
+    spread: float = 1.05  # of the latents when sampling: a GAN's samples vary too little
     samples_every: int = 4  # between these refinement steps, the classifier learns from real images
+    confidence: float = 0.75  # the classifier learns nothing from its own labels below this
     warp: bool = True  # the classifier learns from distorted images
     smoothing: float = 0.02  # bounds the classifier's confidence, so that good labels outvote it
 
@@ -49,7 +52,9 @@ PAPER = Recipe(
     instance_noise=0,
     reconstruction=0,
     guidance=0,
+    spread=1,
     samples_every=1,
+    confidence=0,
     warp=False,
     smoothing=0,
 )
@@ -60,4 +65,4 @@ def preset(name: str, images: int) -> Recipe:
     """A preset, with its length set for that many training images."""
     if name == "paper":
         return replace(PAPER, steps=PAPER_EPOCHS * math.ceil(images / PAPER.batch_size))
-    return Recipe(steps=4_000 if images > 10_000 else 2_500)
+    return Recipe(steps=3_000 if images > 10_000 else 2_000)

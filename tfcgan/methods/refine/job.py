@@ -46,7 +46,7 @@ class RefineJob(Job):
         classes = len(self._names)
         with hardware.strategy.scope(), precision(hardware.precision):
             self.model = RefineGAN(self._shape, classes, recipe, settings.seed)
-        self._draw = chunked(functools.partial(draw, self.model.generator))
+        self._draw = chunked(functools.partial(draw, self.model.generator, recipe.spread))
         self._classify = chunked(lambda x: self.model.classifier(to_signed(x), training=False))
 
         self._experiment = None
@@ -57,20 +57,20 @@ class RefineJob(Job):
         self._order = shuffled(len(self._rows), recipe.batch_size, settings.seed)
 
         self._first_labels = self._given[self._rows]
-        self._evidence = np.zeros((classes, classes), np.float32)
+        self._evidence = np.zeros((len(self._given), classes), np.float32)
         self._certainty = np.ones(classes)
         if recipe.graph_start:
-            start = infer_start(
-                self._images[self._rows], self._first_labels, classes, settings.seed
-            )
+            given = self._first_labels
+            start = infer_start(self._images[self._rows], given, classes, settings.seed)
             log.info("The images suggest a noise level of %.2f.", start.channel.noise)
-            self._first_labels, self._certainty = start.labels, start.certainty
-            self._evidence = start.channel.evidence(np.arange(classes))
+            self._first_labels, self._certainty = start.logits(given).argmax(1), start.certainty
+            self._evidence = start.channel.evidence(self._given)  # all that held-out images have
+            self._evidence[self._rows] = start.logits(given, recipe.anchor)
 
     def batch_at(self, step: int) -> tuple[np.ndarray, ...]:
         chosen = self._order(step)
         rows = self._rows[chosen]
-        return self._images[rows], self._first_labels[chosen], self._evidence[self._given[rows]]
+        return self._images[rows], self._first_labels[chosen], self._evidence[rows]
 
     def glance(self) -> Findings:
         findings = self._samples()
@@ -123,7 +123,7 @@ class RefineJob(Job):
         return copies
 
     def _relabel(self, rows: np.ndarray) -> np.ndarray:
-        logits = self._classify(self._images[rows]) + self._evidence[self._given[rows]]
+        logits = self._classify(self._images[rows]) + self._evidence[rows]
         return special.softmax(logits.astype(np.float64), axis=1)
 
     def _samples(self) -> Findings:

@@ -16,7 +16,8 @@ def generator_loss(fake_scores: Tensor) -> Tensor:
 
 
 def cross_entropy(logits: Tensor, one_hot: Tensor, smoothing: float = 0) -> Tensor:
-    targets = one_hot * (1 - smoothing) + smoothing / one_hot.shape[-1]
+    """A row of zeros in `one_hot` adds nothing."""
+    targets = (1 - smoothing) * one_hot + smoothing * ops.mean(one_hot, axis=-1, keepdims=True)
     return -ops.mean(ops.sum(targets * ops.log_softmax(logits), axis=-1))
 
 

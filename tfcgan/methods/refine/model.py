@@ -55,7 +55,8 @@ class RefineGAN(AdversarialModel):
             self.players[name] = Player(networks, Adam(schedule, beta_1, recipe.beta_2, 1e-8))
 
     def call(self, labels: tf.Tensor) -> tf.Tensor:
-        latents = keras.random.normal((tf.shape(labels)[0], self.recipe.latent), seed=self._noise)
+        shape = tf.shape(labels)[0], self.recipe.latent
+        latents = keras.random.normal(shape, stddev=self.recipe.spread, seed=self._noise)
         return self.generator([latents, self._one_hot(labels)], training=False)
 
     def phase_at(self, step: int) -> Phase:
@@ -66,10 +67,14 @@ class RefineGAN(AdversarialModel):
         """The paper's Algorithm 1."""
         images, labels, *evidence = data
         real, draws = to_signed(images), self.draws(images)
+        sure = 1.0
         if self.phase.refining:
-            labels = tf.argmax(sum(evidence, self.classifier(real, training=False)), axis=1)
+            belief = tf.nn.softmax(sum(evidence, self.classifier(real, training=False)))
+            labels = tf.argmax(belief, axis=1)
+            sure = tf.cast(tf.reduce_max(belief, 1, True) >= self.recipe.confidence, tf.float32)
         one_hot = self._one_hot(labels)
-        return self._train_gan(real, one_hot, draws) | self._train_classifier(real, one_hot, draws)
+        gan_losses = self._train_gan(real, one_hot, draws)
+        return gan_losses | self._train_classifier(real, sure * one_hot, draws)
 
     def _train_gan(self, real: tf.Tensor, one_hot: tf.Tensor, draws: Draws) -> Losses:
         recipe = self.recipe
