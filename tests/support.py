@@ -11,6 +11,8 @@ import numpy as np
 import tensorflow as tf
 from PIL import Image
 
+from tfcgan.nn.hardware import mirrored
+
 ROOT = Path(__file__).parent.parent
 
 
@@ -64,9 +66,13 @@ def command(*words, **options):
     )
 
 
+def on_cpus(count):
+    return mirrored(*(device.name for device in tf.config.list_logical_devices("CPU")[:count]))
+
+
 def moments_after_training(build, batches, replicas):
     """Adam's first moments, which are linear in the gradients, and all that is not trained."""
-    strategy = tf.distribute.MirroredStrategy([f"CPU:{i}" for i in range(replicas)])
+    strategy = on_cpus(replicas)
     keras.utils.set_random_seed(0)
     with strategy.scope():
         model = build()

@@ -38,7 +38,7 @@ def offline(tmp_path, monkeypatch):
     def refuse(session, request, **options):
         raise requests.ConnectionError(request=request)
 
-    monkeypatch.setenv("TFDS_DATA_DIR", str(tmp_path))
+    monkeypatch.setattr(tfds.core.constants, "DATA_DIR", str(tmp_path))
     monkeypatch.setattr(requests.Session, "send", refuse)
 
 

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from support import on_cpus
 from tfcgan.nn.adam import Adam, warm_cosine
 from tfcgan.nn.draws import Draws
 from tfcgan.nn.layers import fold, through, unfold
@@ -13,8 +14,8 @@ def noise(replicas, seed=0, step=0):
         draws = Draws(seed, step, 8 // replicas)
         return tf.stack([draws.normal(5), draws.normal(5)], axis=1)
 
-    strategy = tf.distribute.MirroredStrategy([f"CPU:{i}" for i in range(replicas)])
-    return strategy.gather(tf.function(lambda: strategy.run(draw))(), axis=0).numpy()
+    strategy = on_cpus(replicas)
+    return np.concatenate(strategy.experimental_local_results(strategy.run(draw)))
 
 
 def test_noise_does_not_depend_on_the_number_of_replicas():

@@ -72,9 +72,8 @@ def _keys(name: str, info: tfds.core.DatasetInfo) -> tuple[str, str]:
 
 def _download(name: str, builder: tfds.core.DatasetBuilder) -> None:
     manual = Path(builder.data_dir_root) / "downloads" / "manual"
-    missing = [
-        url for url, info in builder.url_infos.items() if not (manual / str(info.filename)).exists()
-    ]
+    files = builder.url_infos or {}
+    missing = [url for url, info in files.items() if not (manual / str(info.filename)).exists()]
     try:
         # Without a network, TFDS itself waits and retries for minutes.
         for url in [url for url in missing if url.startswith("http")][:1]:
@@ -83,7 +82,6 @@ def _download(name: str, builder: tfds.core.DatasetBuilder) -> None:
         log.info("Preparing %s in %s", name, builder.data_dir)
         builder.download_and_prepare()
     except requests.RequestException as error:
-        host = requests.utils.urlparse(error.request.url).hostname if error.request else "its host"
-        raise DownloadError(f"{name} cannot be downloaded from {host}") from error
+        raise DownloadError(f"{name} cannot be downloaded ({type(error).__name__})") from error
     except Exception as error:  # each set's own code runs here, and may raise anything
         raise DownloadError(f"{name} could not be prepared: {error}") from error

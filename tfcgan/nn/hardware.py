@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import keras
@@ -30,7 +31,7 @@ class Hardware:
             info = Path("/proc/cpuinfo")
             bfloat16 = info.exists() and bool(BFLOAT16_CPU_FLAGS & set(info.read_text().split()))
         devices = tf.config.list_logical_devices("GPU" if gpus else "CPU")
-        strategy = tf.distribute.MirroredStrategy([device.name for device in devices])
+        strategy = mirrored(*(device.name for device in devices))
         # XLA makes convolutions on a CPU slower.
         return cls(strategy, "mixed_bfloat16" if bfloat16 else "float32", xla=bool(gpus))
 
@@ -41,6 +42,12 @@ class Hardware:
     def __str__(self) -> str:
         kind = tf.DeviceSpec.from_string(self.strategy.extended.worker_devices[0]).device_type
         return f"{self.replicas} {kind}, {self.precision}, XLA {'on' if self.xla else 'off'}"
+
+
+@cache
+def mirrored(*devices: str) -> tf.distribute.Strategy:
+    """A second strategy on the same devices would reuse the first one's collective keys."""
+    return tf.distribute.MirroredStrategy(devices)
 
 
 @contextmanager

@@ -27,6 +27,8 @@ class Player:
 class AdversarialModel(keras.Model):
     """A subclass fills `players`, and writes `phase_at` and a `train_step` that reads `phase`."""
 
+    train_function: Any
+
     def __init__(self, seed: int) -> None:
         super().__init__()
         self.seed = seed
@@ -81,7 +83,7 @@ class AdversarialModel(keras.Model):
                 graphs[self.phase], self.train_function = self.train_function, train_function
             return graphs[self.phase](iterator)
 
-        self.train_function: Any = train_function
+        self.train_function = train_function
 
     def _maybe_symbolic_build(self, *args: Any, **kwargs: Any) -> None:
         """Everything is built. Keras would spend a batch, and average it across replicas."""

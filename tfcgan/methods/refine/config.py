@@ -35,6 +35,7 @@ class Recipe:
     smoothing: float = 0.02  # bounds the classifier's confidence, so that good labels outvote it
 
 
+PAPER_EPOCHS, PAPER_IMAGES_PER_CLASS = 10, 5_000
 PAPER = Recipe(
     networks="paper",
     steps=3_910,
@@ -42,7 +43,7 @@ PAPER = Recipe(
     batch_size=128,
     latent=128,
     graph_start=False,
-    images_per_class=5_000,
+    images_per_class=PAPER_IMAGES_PER_CLASS,
     generator_rate=2e-4,
     discriminator_rate=2e-4,
     classifier_rate=2e-4,
@@ -58,7 +59,6 @@ PAPER = Recipe(
     warp=False,
     smoothing=0,
 )
-PAPER_EPOCHS = 10
 
 
 def preset(name: str, images: int) -> Recipe:

@@ -92,7 +92,7 @@ class Experiment:
         seen = self._oracle(images)
         findings.metrics["generator_accuracy"] = Metric(
             accuracy(seen, asked),
-            f"Share of {samples:,} class-balanced samples that the oracle gives the class asked for",
+            f"Share of {samples:,} class-balanced samples that the oracle sees as asked for",
         )
         counts = confusion_counts(asked, seen, len(self._names))
         findings.pictures["confusion"] = pictures.confusion(

@@ -11,7 +11,7 @@ from tfcgan.data.batches import shuffled
 from tfcgan.data.dataset import Dataset
 from tfcgan.labels.start import infer_start
 from tfcgan.methods.job import Findings, Job, Metric, Networks
-from tfcgan.methods.refine.config import PAPER, Recipe, preset
+from tfcgan.methods.refine.config import PAPER_IMAGES_PER_CLASS, Recipe, preset
 from tfcgan.methods.refine.experiment import Experiment
 from tfcgan.methods.refine.model import RefineGAN
 from tfcgan.methods.refine.networks import FAMILIES
@@ -34,7 +34,7 @@ class RefineJob(Job):
     @staticmethod
     def recipe_for(settings: Settings, dataset: Dataset) -> Recipe:
         if settings.preset == "paper" and settings.is_experiment:
-            sizes = np.bincount(dataset.train.labels).clip(max=PAPER.images_per_class)
+            sizes = np.bincount(dataset.train.labels).clip(max=PAPER_IMAGES_PER_CLASS)
             return preset("paper", int(sizes.sum()))
         return preset(settings.preset, len(dataset.train))
 

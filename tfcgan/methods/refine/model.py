@@ -65,11 +65,12 @@ class RefineGAN(AdversarialModel):
 
     def train_step(self, data: Sequence[tf.Tensor]) -> Losses:
         """The paper's Algorithm 1."""
-        images, labels, *evidence = data
+        images, labels, evidence = keras.utils.unpack_x_y_sample_weight(data)
         real, draws = to_signed(images), self.draws(images)
         sure = 1.0
         if self.phase.refining:
-            belief = tf.nn.softmax(sum(evidence, self.classifier(real, training=False)))
+            logits = self.classifier(real, training=False)
+            belief = tf.nn.softmax(logits if evidence is None else logits + evidence)
             labels = tf.argmax(belief, axis=1)
             sure = tf.cast(tf.reduce_max(belief, 1, True) >= self.recipe.confidence, tf.float32)
         one_hot = self._one_hot(labels)
