@@ -8,17 +8,33 @@ from tfcgan.errors import TfcganError
 from tfcgan.settings import Settings
 
 if TYPE_CHECKING:
+    from tfcgan.labels.schema import Schema
+    from tfcgan.methods.matchgan.model import MatchGAN
     from tfcgan.methods.refine.model import RefineGAN
+    from tfcgan.runs.edit import edit
     from tfcgan.runs.export import export
     from tfcgan.runs.sample import sample
     from tfcgan.runs.train import train
 
-__all__ = ["RefineGAN", "Settings", "TfcganError", "export", "sample", "train"]
+__all__ = [
+    "MatchGAN",
+    "RefineGAN",
+    "Schema",
+    "Settings",
+    "TfcganError",
+    "edit",
+    "export",
+    "sample",
+    "train",
+]
 
 os.environ["KERAS_BACKEND"] = "tensorflow"
 
 # Imported on first use, because TensorFlow takes seconds to load.
 _HOMES = {
+    "MatchGAN": "methods.matchgan.model",
+    "Schema": "labels.schema",
+    "edit": "runs.edit",
     "RefineGAN": "methods.refine.model",
     "export": "runs.export",
     "sample": "runs.sample",

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 import tfcgan
 from tfcgan.errors import TfcganError
-from tfcgan.settings import METHODS, PRESETS, Settings
+from tfcgan.settings import METHODS, PRESETS, SETUPS, Settings
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -48,7 +48,8 @@ def _parser() -> argparse.ArgumentParser:
 
     add = verbs.add_parser("train", help="train a model, or resume its run").add_argument
     add("--method", required=True, choices=METHODS)
-    add("--data", metavar="SOURCE", help="a TFDS name, a folder, or 'digits' (default: MNIST)")
+    add("--data", metavar="SOURCE", help="a TFDS name, a folder, 'digits' or 'styled-digits'")
+    add("--labels", metavar="FILE", help="a CSV table of file names and classes or attributes")
     add("--out", metavar="RUN", help="the run folder (default: under runs/, named by the flags)")
     add("--preset", choices=PRESETS, help="our recipe (the default) or the published one")
     add("--seed", type=int, metavar="N", help="default: 0")
@@ -56,6 +57,17 @@ def _parser() -> argparse.ArgumentParser:
     add("--image-size", type=int, metavar="PX", help="the side that images are brought to")
     add("--noise", type=float, metavar="R", help="experiment: redraw this share of the labels")
     add("--noise-entropy", type=float, metavar="H", help="entropy of the redrawn labels, in nats")
+    add("--labelled", type=float, metavar="FRACTION", help="experiment: hide all other labels")
+    add("--attributes", type=_names, metavar="A,B,...", help="the attributes to learn")
+    add("--exclusive", type=_names, action="append", metavar="A,B,...", help="at most one holds")
+    add("--setup", choices=SETUPS, help="one of the MatchGAN paper's comparisons")
+
+    add = verbs.add_parser("edit", help="change the attributes of photos").add_argument
+    add("model", metavar="RUN_OR_MODEL")
+    add("images", nargs="+", metavar="IMAGE", help="a photo, or a folder of them")
+    add("--set", dest="edits", metavar="A=1,B=0", help="what to change; a fraction goes part way")
+    add("--out", metavar="PATH", help="a folder (default: edited), or a .png for a single photo")
+    add("--sheet", metavar="FILE.png", help="write one picture with each attribute's edit")
 
     add = verbs.add_parser("sample", help="draw images of chosen classes").add_argument
     add("run", metavar="RUN")

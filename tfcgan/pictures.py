@@ -1,18 +1,21 @@
 """Grids and charts, as uint8 images."""
 
 import io
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
+from matplotlib import font_manager
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from PIL import Image, PngImagePlugin, UnidentifiedImageError
+from PIL import Image, ImageDraw, ImageFont, PngImagePlugin, UnidentifiedImageError
 
 from tfcgan.errors import TfcganError
 
 MAKER = "tfcgan"
 MAX_NAMED_CLASSES = 30
+TITLE_WIDTH, TITLE_HEIGHT = 96, 18
 
 
 def grid(images: np.ndarray) -> np.ndarray:
@@ -20,6 +23,22 @@ def grid(images: np.ndarray) -> np.ndarray:
     padded = np.pad(images, [(0, 0), (0, 0), (1, 1), (1, 1), (0, 0)], constant_values=96)
     rows, columns, height, width, channels = padded.shape
     return padded.swapaxes(1, 2).reshape(rows * height, columns * width, channels)
+
+
+def sheet(images: np.ndarray, titles: Sequence[str]) -> np.ndarray:
+    """An RGB grid with a title above each column. Small images are enlarged to fit the titles."""
+    zoom = math.ceil(TITLE_WIDTH / images.shape[3])
+    picture = grid(images.repeat(zoom, axis=2).repeat(zoom, axis=3))
+    picture = np.broadcast_to(picture, (*picture.shape[:2], 3))
+    canvas = Image.fromarray(
+        np.pad(picture, [(TITLE_HEIGHT, 0), (0, 0), (0, 0)], constant_values=255)
+    )
+    pen, width = ImageDraw.Draw(canvas), canvas.width / images.shape[1]
+    font = ImageFont.truetype(font_manager.findfont("DejaVu Sans"), 11)
+    for column, title in enumerate(titles[: images.shape[1]]):
+        shown = " ".join(title.split())[: int(width / 6.5)]
+        pen.text(((column + 0.5) * width, TITLE_HEIGHT / 2), shown, "black", font, anchor="mm")
+    return np.asarray(canvas)
 
 
 def confusion(counts: np.ndarray, names: Sequence[str], rows: str, columns: str) -> np.ndarray:
@@ -51,7 +70,7 @@ def png(image: np.ndarray) -> bytes:
     info, buffer = PngImagePlugin.PngInfo(), io.BytesIO()
     info.add_text("Software", MAKER)
     Image.fromarray(image[..., 0] if image.shape[-1] == 1 else image).save(
-        buffer, "PNG", pnginfo=info
+        buffer, "PNG", pnginfo=info, compress_level=1
     )
     return buffer.getvalue()
 

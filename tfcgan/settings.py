@@ -1,12 +1,19 @@
 """What a user can choose about a run."""
 
 import math
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tfcgan.errors import TfcganError
 
-METHODS = ("refine",)
+METHODS = ("refine", "matchgan")
 PRESETS = ("fast", "paper")
+SETUPS = ("matchgan", "stargan", "rotation", "triplet", *"ABCDEFGH")
+ONLY_FOR = {
+    "refine": ("noise_entropy",),
+    "matchgan": ("labelled", "attributes", "exclusive", "setup"),
+}
 IMAGE_SIZES = (16, 128)
 MAX_SEED = 2**31 - 1
 
@@ -23,11 +30,33 @@ class Settings:
     image_size: int | None = None
     noise: float | None = None
     noise_entropy: float | None = None
+    labels: str | None = None
+    labelled: float | None = None
+    attributes: Sequence[str] | None = None
+    exclusive: Sequence[Sequence[str]] | None = None
+    setup: str | None = None
 
     def __post_init__(self) -> None:
         for name, choices in ("method", METHODS), ("preset", PRESETS):
             if (value := getattr(self, name)) not in choices:
                 raise TfcganError(f"{flag(name)} must be {' or '.join(choices)}, not {value!r}")
+        if self.setup not in (None, *SETUPS):
+            raise TfcganError(f"--setup must be one of {', '.join(SETUPS)}, not {self.setup!r}")
+        for method, names in ONLY_FOR.items():
+            for name in names:
+                if method != self.method and getattr(self, name) is not None:
+                    raise TfcganError(f"{flag(name)} is for --method {method}")
+        if self.labels is not None and self.data is None:
+            raise TfcganError("--labels needs --data, the folder of the images")
+        # One form, so that settings compare equal however they were given or stored.
+        for name, value in (
+            ("data", self.data and os.fspath(self.data)),
+            ("labels", self.labels and os.fspath(self.labels)),
+            ("attributes", tuple(self.attributes or ()) or None),
+            ("exclusive", tuple(map(tuple, self.exclusive or ())) or None),
+        ):
+            object.__setattr__(self, name, value)
+        check_range("labelled", self.labelled, 0, 1)
         check_range("seed", self.seed, 0, MAX_SEED)
         check_range("steps", self.steps, 1)
         check_range("image_size", self.image_size, *IMAGE_SIZES)
@@ -39,7 +68,7 @@ class Settings:
     @property
     def is_experiment(self) -> bool:
         """Whether the source's labels count as true, so that the run can be scored on them."""
-        return self.noise is not None
+        return self.noise is not None or self.labelled is not None
 
 
 def flag(name: str) -> str:

@@ -52,7 +52,7 @@ def test_a_tfds_set_is_prepared_and_read():
 
 
 def test_the_default_falls_back_and_says_so(caplog):
-    dataset = sources.load_default()
+    dataset = sources.load_default("mnist")
     assert (dataset.source, len(dataset.train)) == ("digits", 5_000)
     assert "mnist cannot be downloaded" in caplog.text
 

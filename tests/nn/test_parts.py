@@ -2,8 +2,8 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
-
 from support import on_cpus
+
 from tfcgan.nn.adam import Adam, warm_cosine
 from tfcgan.nn.draws import Draws
 from tfcgan.nn.layers import fold, through, unfold

@@ -120,7 +120,7 @@ def test_a_second_process_is_refused(tmp_path):
 
 
 def test_a_diverged_run_stops_and_does_not_finish(source, tmp_path, monkeypatch):
-    monkeypatch.setattr("tfcgan.methods.refine.losses.generator_loss", lambda s: s[0] * np.nan)
+    monkeypatch.setattr("tfcgan.nn.adversarial.generator_loss", lambda s: s[0] * np.nan)
     with pytest.raises(TfcganError, match="diverged"):
         tfcgan.train(tfcgan.Settings("refine", str(source), steps=3), tmp_path)
     assert not (tmp_path / "results.json").exists()

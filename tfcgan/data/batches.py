@@ -27,9 +27,9 @@ def shuffled(count: int, batch_size: int, seed: int) -> Callable[[int], np.ndarr
 
 
 def stream(batch_at: Callable[[int], Any], first_step: int = 0) -> tf.data.Dataset:
-    """The endless data set of `batch_at(step)`, which returns arrays of fixed shapes."""
+    """The endless data set of `batch_at(step)`, which returns a tuple of arrays."""
     signature = tf.nest.map_structure(
-        lambda array: tf.TensorSpec(array.shape, array.dtype), batch_at(first_step)
+        lambda array: tf.TensorSpec((None, *array.shape[1:]), array.dtype), batch_at(first_step)
     )
     return tf.data.Dataset.from_generator(
         lambda: map(batch_at, itertools.count(first_step)), output_signature=signature

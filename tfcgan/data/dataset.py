@@ -6,18 +6,23 @@ from functools import cached_property
 
 import numpy as np
 
+from tfcgan.data.framing import CENTRE, CHUNK, Crop
+from tfcgan.data.store import Images
 from tfcgan.errors import TfcganError
 
+UNKNOWN = -1
 MAX_CLASSES = 1_000
 MIN_IMAGES = 20
-MAX_BYTES = 8 * 2**30
 
 
 @dataclass(frozen=True)
 class Split:
-    images: np.ndarray  # uint8 [image, row, column, channel], square, grey or RGB
-    labels: np.ndarray  # each image's position in `Dataset.names`
+    """`labels` is a class for each image, or a row of 0 and 1 with a cell for each attribute."""
+
+    images: Images  # uint8 [image, row, column, channel], square, grey or RGB
+    labels: np.ndarray  # in the order of `Dataset.names`; any may be UNKNOWN
     ids: np.ndarray  # how the user finds each image in the source
+    people: np.ndarray | None = None  # who is in each image, where labels come by the person
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -32,18 +37,26 @@ class Dataset:
     names: tuple[str, ...]
     train: Split
     test: Split | None = None
+    groups: tuple[tuple[str, ...], ...] = ()  # attributes that exclude each other
+    crop: Crop = CENTRE
+    mirror: bool = False  # a mirrored image keeps its labels
 
     def __post_init__(self) -> None:
-        if len(self.train) < MIN_IMAGES:
+        labels = self.train.labels
+        if len(labels) < MIN_IMAGES:
             raise TfcganError(
-                f"{self.source} has {len(self.train)} training images; {MIN_IMAGES} are needed"
+                f"{self.source} has {len(labels)} training images; {MIN_IMAGES} are needed"
             )
-        if len(np.unique(self.train.labels)) < 2:
+        if self.has_classes and len(np.unique(labels[labels != UNKNOWN])) < 2:
             raise TfcganError(f"{self.source} has a single class; at least two are needed")
         if len(self.names) > MAX_CLASSES:
             raise TfcganError(
                 f"{self.source} has {len(self.names):,} classes; the limit is {MAX_CLASSES:,}"
             )
+
+    @property
+    def has_classes(self) -> bool:
+        return self.train.labels.ndim == 1
 
     @property
     def image_shape(self) -> tuple[int, int, int]:
@@ -55,15 +68,7 @@ class Dataset:
         """Changes with any pixel, label or name, and not with where the files are."""
         digest = hashlib.sha256(repr((self.names, self.image_shape)).encode())
         for split in filter(None, (self.train, self.test)):
-            digest.update(np.ascontiguousarray(split.images).data)
-            digest.update(split.labels.astype("<i8").data)
+            for start in range(0, len(split), CHUNK):
+                digest.update(split.images[start : start + CHUNK].tobytes())
+            digest.update(split.labels.astype("<i8").tobytes())
         return digest.hexdigest()
-
-
-def check_size(source: object, size_in_bytes: int) -> None:
-    """Call this before the images are read."""
-    if size_in_bytes > MAX_BYTES:
-        raise TfcganError(
-            f"{source} holds {size_in_bytes / 2**30:,.1f} GiB of pixels; "
-            f"the limit is {MAX_BYTES // 2**30} GiB"
-        )

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tfcgan.data.dataset import Dataset, Split, check_size
+from tfcgan.data.dataset import Dataset, Split
 from tfcgan.data.framing import default_size, frame_all
+from tfcgan.data.store import check_size
 from tfcgan.errors import TfcganError
 
 NAME = re.compile(

@@ -1,15 +1,18 @@
-"""Image-classification sets from TensorFlow Datasets."""
+"""Images with classes or attributes, from TensorFlow Datasets."""
 
 import logging
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import requests
 import tensorflow as tf
 import tensorflow_datasets as tfds
 
-from tfcgan.data.dataset import Dataset, Split, check_size
-from tfcgan.data.framing import default_size, frame
+from tfcgan.data.dataset import Dataset, Split
+from tfcgan.data.framing import CHUNK, default_size, frame
+from tfcgan.data.store import collect
 from tfcgan.errors import DownloadError, TfcganError
 
 PROBE_SECONDS = 3
@@ -26,27 +29,35 @@ def read_tfds(name: str, size: int | None) -> Dataset:
     size = size or default_size(features[image_key].shape)
     channels = 1 if features[image_key].shape[-1] in (1, 2) else 3
 
-    def prepare(example: dict[str, tf.Tensor]) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-        image = tf.image.convert_image_dtype(example[image_key], tf.uint8)[..., :channels]
-        image = tf.broadcast_to(frame(image, size), (size, size, channels))
-        return image, example[label_key], example["tfds_id"]
+    shape, label = (size, size, channels), features[label_key]
+    has_classes = isinstance(label, tfds.features.ClassLabel)
+    names = tuple(label.names if has_classes else sorted(label.keys()))
+
+    def prepare(example: dict[str, Any]) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        image = frame(tf.image.convert_image_dtype(example[image_key], tf.uint8), shape)
+        value = example[label_key]
+        labels = value if has_classes else tf.cast([value[each] for each in names], tf.int8)
+        return image, labels, example["tfds_id"]
 
     def read(split: str) -> Split:
-        check_size(f"{name} at {size} px", splits[split].num_examples * size**2 * channels)
         config = tfds.ReadConfig(add_tfds_id=True, try_autocache=False)
-        examples = builder.as_dataset(split=split, read_config=config)
-        batches = examples.map(prepare, tf.data.AUTOTUNE).batch(1_024).as_numpy_iterator()
-        images, labels, ids = map(np.concatenate, zip(*batches, strict=True))
-        return Split(images, labels, ids.astype(str))
+        examples = builder.as_dataset(split=split, read_config=config).map(prepare, 2)
+        labels, ids = [], []
+
+        def chunks() -> Iterator[np.ndarray]:
+            for images, own_labels, own_ids in examples.batch(CHUNK).as_numpy_iterator():
+                labels.append(own_labels)
+                ids.append(own_ids.astype(str))
+                yield images
+
+        images = collect(name, (splits[split].num_examples, *shape), chunks())
+        return Split(images, np.concatenate(labels), np.concatenate(ids))
 
     train_name = "train" if "train" in splits else next(iter(splits))
-    train = read(train_name)
-    if unlabelled := int((train.labels < 0).sum()):
-        raise TfcganError(f"{unlabelled:,} images in {name}'s {train_name} split have no label")
     # Some sets keep their test labels secret, and give them as -1.
     others = (read(key) for key in ("test", "validation") if key in splits and key != train_name)
     test = next((split for split in others if split.labels.min() >= 0), None)
-    return Dataset(name, tuple(features[label_key].names), train, test)
+    return Dataset(name, names, read(train_name), test, mirror=not has_classes)
 
 
 def _builder(name: str) -> tfds.core.DatasetBuilder:
@@ -57,17 +68,22 @@ def _builder(name: str) -> tfds.core.DatasetBuilder:
 
 
 def _keys(name: str, info: tfds.core.DatasetInfo) -> tuple[str, str]:
-    """The features that hold the image and its class."""
+    """The features that hold the image and its class or attributes."""
     features = dict(info.features.items()) if hasattr(info.features, "items") else {}
     preferred = [key for key in info.supervised_keys or () if isinstance(key, str)]
 
-    def first(kind: type) -> str:
-        for key in [*preferred, *features]:
-            if isinstance(features.get(key), kind):
-                return key
-        raise TfcganError(f"{name} is not an image-classification set: no {kind.__name__} feature")
+    def first(fits: Callable[[Any], bool]) -> str | None:
+        return next((key for key in [*preferred, *features] if fits(features.get(key))), None)
 
-    return first(tfds.features.Image), first(tfds.features.ClassLabel)
+    def are_flags(feature: Any) -> bool:
+        is_dict = isinstance(feature, tfds.features.FeaturesDict)
+        return is_dict and all(flag.np_dtype == np.bool_ for flag in feature.values())
+
+    image = first(lambda feature: isinstance(feature, tfds.features.Image))
+    label = first(lambda feature: isinstance(feature, tfds.features.ClassLabel)) or first(are_flags)
+    if not (image and label):
+        raise TfcganError(f"{name} is not an image-classification set")
+    return image, label
 
 
 def _download(name: str, builder: tfds.core.DatasetBuilder) -> None:

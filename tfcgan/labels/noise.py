@@ -26,8 +26,12 @@ def add_noise(
 
 def choose_share(count: int, share: float, rng: np.random.Generator) -> np.ndarray:
     """Distinct random rows, floor(share * count) of them."""
+    return rng.permutation(count)[: count_share(count, share)]
+
+
+def count_share(count: int, share: float) -> int:
     # In binary floating point, 0.29 * 100 rounds down to 28.
-    return rng.permutation(count)[: math.floor(Fraction(str(share)) * count)]
+    return math.floor(Fraction(str(share)) * count)
 
 
 def shares_with_entropy(classes: int, entropy: float, rng: np.random.Generator) -> np.ndarray:

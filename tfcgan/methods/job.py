@@ -38,6 +38,17 @@ class Job(ABC):
     """One method on one data set. The constructor checks the input and writes nothing."""
 
     model: AdversarialModel
+    default_source: str
+
+    @staticmethod
+    def image_size(settings: Settings) -> int | None:
+        """None leaves the size to the data."""
+        return settings.image_size
+
+    @staticmethod
+    @abstractmethod
+    def select(settings: Settings, dataset: Dataset) -> Dataset:
+        """The labels that the method will learn. Data that it cannot use is refused."""
 
     @staticmethod
     @abstractmethod

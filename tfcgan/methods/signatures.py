@@ -1,53 +1,52 @@
 """Graph pieces that every method's export uses. Each row of a request stands alone."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
 
 import tensorflow as tf
 
-from tfcgan.data.framing import frame
+from tfcgan.data.framing import Crop, frame
 from tfcgan.methods.job import Signature
 from tfcgan.nn.pixels import to_signed
+
+MAX_QUOTED = 500
 
 
 def strings(name: str) -> tf.TensorSpec:
     return tf.TensorSpec([None], tf.string, name)
 
 
+def require(passed: tf.Tensor, items: tf.Tensor, message: str) -> AbstractContextManager[None]:
+    """Fail the request unless all `passed`. The first item that did not goes in the `{}`."""
+    before, _, after = message.partition("{}")
+    culprit = tf.strings.substr(tf.strings.reduce_join(items[~passed][:1]), 0, MAX_QUOTED)
+    check = tf.debugging.Assert(tf.reduce_all(passed), [tf.strings.join([before, culprit, after])])
+    return tf.control_dependencies([check])
+
+
 def positions(wanted: tf.Tensor, names: Sequence[str], kind: str) -> tf.Tensor:
     """Where each wanted name is in `names`. An unknown one fails the request."""
     matches = wanted[:, None] == tf.constant(names)
-    known = tf.reduce_any(matches, axis=1)
-    message = [f"unknown {kind}", wanted[~known][:1], "known: " + ", ".join(names)]
-    with tf.control_dependencies([tf.debugging.Assert(tf.reduce_all(known), message)]):
+    message = f"unknown {kind} '{{}}'; known: {', '.join(names)}"
+    with require(tf.reduce_any(matches, axis=1), wanted, message):
         return tf.argmax(tf.cast(matches, tf.int32), axis=1)
 
 
-def decode(image_bytes: tf.Tensor, channels: int) -> tf.Tensor:
-    """One encoded image as uint8."""
-    # Not every decoder can be asked for grey.
-    colour = tf.io.decode_image(image_bytes, expand_animations=False)
-    colour.set_shape([None, None, None])
-    colour = tf.cond(
-        tf.shape(colour)[-1] < 3,
-        lambda: tf.tile(colour[..., :1], [1, 1, 3]),
-        lambda: colour[..., :3],
-    )
-    colour.set_shape([None, None, 3])
-    if channels == 3:
-        return colour
-    return tf.saturate_cast(
-        tf.round(tf.image.rgb_to_grayscale(tf.cast(colour, tf.float32))), tf.uint8
-    )
+def decode(image_bytes: tf.Tensor) -> tf.Tensor:
+    """One encoded image as uint8, with the channels that it has."""
+    return tf.ensure_shape(tf.io.decode_image(image_bytes, expand_animations=False), [None] * 3)
 
 
 def classify_signature(
-    probabilities: Callable[[tf.Tensor], tf.Tensor], shape: Sequence[int], names: Sequence[str]
+    probabilities: Callable[[tf.Tensor], tf.Tensor], data: Mapping[str, Any]
 ) -> Signature:
-    size, _, channels = shape
+    """`data` is that part of a run's configuration."""
+    names, shape, crop = data["names"], data["image_shape"], Crop(*data["crop"])
 
     def classify(image_bytes: tf.Tensor) -> dict[str, tf.Tensor]:
         images = tf.map_fn(
-            lambda row: frame(decode(row, channels), size),
+            lambda row: tf.ensure_shape(frame(decode(row), shape, crop), shape),
             image_bytes,
             fn_output_signature=tf.TensorSpec(shape, tf.uint8),
         )

@@ -15,7 +15,7 @@ def quick_accuracy(images: np.ndarray, labels: np.ndarray, test: Split) -> float
     pca = PCA(min(COMPONENTS, len(images)), random_state=0)
     with np.errstate(invalid="ignore"):  # a collapsed generator has no variance to share out
         svm = SVC().fit(pca.fit_transform(_flat(images)), labels)
-    return accuracy(svm.predict(pca.transform(_flat(test.images))), test.labels)
+    return accuracy(svm.predict(pca.transform(_flat(test.images[:]))), test.labels)
 
 
 def _flat(images: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ import tensorflow as tf
 from tfcgan.nn.draws import Draws
 
 TURN, ZOOM, SHEAR, SHIFT = 0.2, 0.12, 0.15, 0.07
+CONTRAST, BRIGHTNESS, HOLE = 0.2, 0.1, 0.35
 
 
 def warp(images: tf.Tensor, draws: Draws) -> tf.Tensor:
@@ -27,3 +28,15 @@ def warp(images: tf.Tensor, draws: Draws) -> tf.Tensor:
         fill_mode="NEAREST",
     )
     return tf.ensure_shape(warped, images.shape)
+
+
+def mirror(images: tf.Tensor, draws: Draws) -> tf.Tensor:
+    return tf.where(draws.uniform(1, 1, 1) < 0.5, tf.reverse(images, [2]), images)
+
+
+def disturb(images: tf.Tensor, draws: Draws) -> tf.Tensor:
+    """Change the light a little, and grey out a square."""
+    size = images.shape[1]
+    lit = images * (1 + CONTRAST * draws.signed(1, 1, 1)) + BRIGHTNESS * draws.signed(1, 1, 1)
+    near = tf.abs(tf.linspace(0.0, 1.0, size) - draws.uniform(2, 1)) < HOLE / 2
+    return tf.where(near[:, 0, :, None, None] & near[:, 1, None, :, None], 0.0, lit)

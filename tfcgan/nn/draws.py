@@ -19,7 +19,8 @@ class Draws:
     def __init__(self, seed: int, step: tf.Tensor, rows: tf.Tensor | int) -> None:
         context = tf.distribute.get_replica_context()
         self._first = context.replica_id_in_sync_group * rows
-        self._rows, self._total = rows, context.num_replicas_in_sync * rows
+        self._count, self.total = rows, context.num_replicas_in_sync * rows
+        self.rows = self._first + tf.range(rows)  # this replica's places in the global batch
         self._stream, self._step = seed * DRAWS_PER_SEED, tf.cast(step, tf.int64)
 
     def normal(self, *shape: int) -> tf.Tensor:
@@ -46,8 +47,14 @@ class Draws:
                 x = layer(x, training=True)
         return x
 
+    def shared(self, *shape: int) -> tf.Tensor:
+        """From 0 to 1, and the same on every replica."""
+        return tf.random.stateless_uniform(shape, self._key())
+
     def _draw(self, sampler: Callable[..., tf.Tensor], shape: tuple[int, ...]) -> tf.Tensor:
+        numbers = sampler([self.total, *shape], self._key())
+        return tf.slice(numbers, [self._first] + [0] * len(shape), [self._count, *shape])
+
+    def _key(self) -> tf.Tensor:
         self._stream += 1
-        key = tf.stack([tf.constant(self._stream, tf.int64), self._step])
-        numbers = sampler([self._total, *shape], key)
-        return tf.slice(numbers, [self._first] + [0] * len(shape), [self._rows, *shape])
+        return tf.stack([tf.constant(self._stream, tf.int64), self._step])

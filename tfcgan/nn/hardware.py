@@ -1,10 +1,11 @@
 """Devices, precision and compilation, chosen by what the machine has."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import keras
 import tensorflow as tf
@@ -59,3 +60,13 @@ def precision(policy: str) -> Iterator[None]:
         yield
     finally:
         keras.config.set_dtype_policy(before)
+
+
+def float32_copy(
+    network: keras.Model, build: Callable[..., keras.Model], *args: Any
+) -> keras.Model:
+    """The trained weights in the network that `build(*args)` makes, free of any strategy."""
+    with precision("float32"):
+        copy = build(*args)
+    copy.set_weights(network.get_weights())
+    return copy

@@ -1,16 +1,18 @@
-"""Trading pixels for channels, from built-in layers so that saved networks load anywhere.
-
-A CPU convolves few pixels of many channels several times faster than the reverse.
-"""
+"""Pieces of networks, from built-in layers so that saved networks load anywhere."""
 
 from collections.abc import Iterable
 
 import keras
 from keras import layers
 
+Shape = tuple[int, int, int]
+
 
 def fold(size: int, channels: int) -> list[keras.Layer]:
-    """Each 2 x 2 block of a square image becomes one pixel."""
+    """Each 2 x 2 block of a square image becomes one pixel.
+
+    A CPU convolves few pixels of many channels several times faster than the reverse.
+    """
     half, odd = (size + 1) // 2, size % 2
     return [
         *([layers.ZeroPadding2D(((0, 1), (0, 1)))] if odd else []),
@@ -27,6 +29,10 @@ def unfold(size: int, channels: int) -> list[keras.Layer]:
         layers.Permute((1, 3, 2, 4)),
         layers.Reshape((size, size, channels)),
     ]
+
+
+def leaky(x: keras.KerasTensor) -> keras.KerasTensor:
+    return layers.LeakyReLU(0.2)(x)
 
 
 def through(stack: Iterable[keras.Layer], x: keras.KerasTensor) -> keras.KerasTensor:

@@ -8,11 +8,13 @@ import tensorflow as tf
 
 from tfcgan.nn.draws import Draws
 
+Losses = dict[str, tf.Tensor]
+
 
 class Player:
     """Networks that descend one loss together."""
 
-    def __init__(self, networks: Sequence[keras.Model], optimizer: keras.Optimizer) -> None:
+    def __init__(self, networks: Sequence[keras.Layer], optimizer: keras.Optimizer) -> None:
         self.weights = [weight for network in networks for weight in network.trainable_weights]
         self.optimizer = optimizer
         optimizer.build(self.weights)
@@ -27,6 +29,7 @@ class Player:
 class AdversarialModel(keras.Model):
     """A subclass fills `players`, and writes `phase_at` and a `train_step` that reads `phase`."""
 
+    recipe: Any
     train_function: Any
 
     def __init__(self, seed: int) -> None:
@@ -47,6 +50,11 @@ class AdversarialModel(keras.Model):
     def step(self) -> keras.Variable:
         """The number of discriminator updates so far."""
         return self.players["discriminator"].optimizer.iterations
+
+    @property
+    def total_steps(self) -> int:
+        """The length of a whole run, as `step` counts."""
+        return self.recipe.steps
 
     @property
     def state(self) -> list[keras.Variable]:

@@ -1,6 +1,7 @@
 """What defines a run, and whether a command asks for the run that a folder holds."""
 
 import dataclasses
+import hashlib
 import json
 import re
 from collections.abc import Mapping
@@ -21,6 +22,9 @@ def describe(settings: Settings, recipe: Any, dataset: Dataset) -> dict[str, Any
             "source": dataset.source,
             "fingerprint": dataset.fingerprint,
             "names": dataset.names,
+            "has_classes": dataset.has_classes,
+            "groups": dataset.groups,
+            "crop": dataset.crop,
             "image_shape": dataset.image_shape,
             "train_images": len(dataset.train),
             "test_images": len(dataset.test or ()),
@@ -38,6 +42,8 @@ def default_folder(settings: Settings) -> Path:
             continue
         if isinstance(value, str):
             parts.append(Path(value).name)
+        elif isinstance(value, tuple):
+            parts.append(field.name + hashlib.sha256(repr(value).encode()).hexdigest()[:6])
         else:
             parts.append(
                 f"{field.name}{value:g}" if isinstance(value, float) else f"{field.name}{value}"
@@ -51,7 +57,7 @@ def check_same_settings(path: Path, stored: Mapping[str, Any], settings: Setting
     changes = [
         f"{flag(field.name)} was {_shown(was)}, now {_shown(now)}"
         for field in dataclasses.fields(Settings)
-        if field.name != "data"
+        if field.name not in ("data", "labels")
         and (was := getattr(before, field.name)) != (now := getattr(settings, field.name))
     ]
     if changes:

@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from tfcgan.files import write_json
 from tfcgan.methods import job_type
+from tfcgan.runs.endpoints import CONFIG_IN_EXPORT, versions
 from tfcgan.runs.folder import RunFolder
 
 log = logging.getLogger(__name__)
@@ -31,8 +32,7 @@ def export(run: str | Path, out: str | Path) -> Path:
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=out) as parent:
         draft = Path(parent) / "model"
         archive.write_out(str(draft), verbose=False)
-        write_json(draft / "assets.extra" / "tfcgan.json", config)
-        taken = [int(path.name) for path in out.iterdir() if path.name.isdecimal()]
-        version = draft.rename(out / str(max(taken, default=0) + 1))
+        write_json(draft / CONFIG_IN_EXPORT, config)
+        version = draft.rename(out / str(max(versions(out), default=0) + 1))
     log.info("Exported %s with %s.", version, " and ".join(signatures))
     return version

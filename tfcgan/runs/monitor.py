@@ -23,15 +23,15 @@ CHECKPOINT_SECONDS = 30
 
 
 class Monitor(keras.callbacks.Callback):
-    def __init__(self, folder: RunFolder, job: Job, steps: int) -> None:
+    def __init__(self, folder: RunFolder, job: Job) -> None:
         super().__init__()
-        self._folder, self._job, self._steps = folder, job, steps
-        self._every = max(FEWEST_STEPS_BETWEEN_GLANCES, math.ceil(steps / GLANCES))
+        self._folder, self._job, self._steps = folder, job, job.model.total_steps
+        self._every = max(FEWEST_STEPS_BETWEEN_GLANCES, math.ceil(self._steps / GLANCES))
         self._checkpoints = folder.path / "checkpoints"
         self._writer = tf.summary.create_file_writer(str(folder.path / "tensorboard"))
         self._losses: dict[str, list[float]] = defaultdict(list)
         self.history = checkpoints.restore(self._checkpoints, job.model)
-        self.step = int(job.model.step.numpy())
+        self.step = self._glanced_step = int(job.model.step.numpy())
         self.asked_to_stop = False
 
     def on_train_begin(self, logs: object = None) -> None:
@@ -81,7 +81,7 @@ class Monitor(keras.callbacks.Callback):
             self._bar.close()
 
     def _glance(self) -> None:
-        taken = max(map(len, self._losses.values()))
+        taken, self._glanced_step = self.step - self._glanced_step, self.step
         scalars = {f"loss/{name}": float(np.mean(each)) for name, each in self._losses.items()}
         scalars["speed/steps_per_second"] = taken / (time.monotonic() - self._glanced_at)
         self._losses.clear()

@@ -34,7 +34,7 @@ def sample(
     """
     check_range("count", count, 1, MAX_COUNT)
     check_range("seed", seed, 0, MAX_SEED)
-    config, networks = RunFolder(run).open_finished()
+    config, networks = RunFolder(run).open_finished("refine")
     names, size = config["data"]["names"], config["data"]["image_shape"][0]
     classes = classes or names
     if unknown := [name for name in classes if name not in names]:

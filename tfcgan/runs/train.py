@@ -49,12 +49,16 @@ def train(settings: Settings, out: str | Path | None = None) -> dict[str, Any]:
 
 
 def _load(settings: Settings, stored: Mapping[str, Any] | None) -> Dataset:
+    kind = job_type(settings.method)
+    size = kind.image_size(settings)
     if settings.data is not None:
-        return sources.load(settings.data, settings.image_size)
-    if stored and stored["settings"]["data"] is None:
+        dataset = sources.load(settings.data, size, settings.labels, settings.attributes)
+    elif stored and stored["settings"]["data"] is None:
         # The default depends on the network, so a run keeps the one that it began with.
-        return sources.load_named(stored["data"]["source"], settings.image_size)
-    return sources.load_default(settings.image_size)
+        dataset = sources.load_named(stored["data"]["source"], size)
+    else:
+        dataset = sources.load_default(kind.default_source, size)
+    return kind.select(settings, dataset)
 
 
 def _run(
@@ -76,10 +80,10 @@ def _run(
     keras.utils.set_random_seed(settings.seed)
     job = kind(settings, recipe, dataset, hardware)
     job.model.compile(jit_compile=hardware.xla)
-    with folder.claim(config), closing(Monitor(folder, job, recipe.steps)) as monitor:
+    with folder.claim(config), closing(Monitor(folder, job)) as monitor:
         if monitor.step:
             log.info("Resuming from step %d.", monitor.step)
-        if left := recipe.steps - monitor.step:
+        if left := job.model.total_steps - monitor.step:
             batches = stream(job.batch_at, monitor.step)
             with _saving_on_signals(monitor):
                 job.model.fit(
@@ -119,7 +123,7 @@ def _finish(
     results = {
         "data": config["data"],
         "hardware": str(hardware),
-        "steps": monitor.step,
+        "steps": config["recipe"]["steps"],
         "metrics": {name: dataclasses.asdict(each) for name, each in findings.metrics.items()},
         "warnings": findings.warnings,
     }

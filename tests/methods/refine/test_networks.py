@@ -6,6 +6,7 @@ from tfcgan import TfcganError
 from tfcgan.methods.refine import losses
 from tfcgan.methods.refine.config import preset
 from tfcgan.methods.refine.networks import FAMILIES, encoder
+from tfcgan.nn import adversarial
 
 
 def trainable(network):
@@ -48,9 +49,9 @@ def test_the_paper_generator_names_its_limit():
 
 def test_losses_match_hand_computations():
     odds = np.log(np.float32([3, 1]))  # probabilities of 3/4 and 1/2
-    assert float(losses.generator_loss(odds)) == pytest.approx(-np.log(3 / 4 * 1 / 2) / 2)
+    assert float(adversarial.generator_loss(odds)) == pytest.approx(-np.log(3 / 4 * 1 / 2) / 2)
     both = -np.log(3 / 4 * 1 / 2 * 1 / 4 * 1 / 2) / 2
-    assert float(losses.discriminator_loss(odds, odds)) == pytest.approx(both)
+    assert float(adversarial.discriminator_loss(odds, odds)) == pytest.approx(both)
     smoothed = losses.cross_entropy(odds[None], np.float32([[1, 0]]), smoothing=0.2)
     assert float(smoothed) == pytest.approx(-0.9 * np.log(3 / 4) - 0.1 * np.log(1 / 4))
     redrawn = losses.reconstruction_loss(np.arctanh(np.float32([0.5])), np.float32([1]))

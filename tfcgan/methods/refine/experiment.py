@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from tfcgan import pictures
-from tfcgan.data.dataset import Dataset
+from tfcgan.data.dataset import UNKNOWN, Dataset
 from tfcgan.labels.noise import add_noise, choose_share
 from tfcgan.methods.job import Findings, Metric
 from tfcgan.methods.refine.config import Recipe
@@ -41,6 +41,7 @@ class Experiment:
 
         held = choose_share(count, 0 if dataset.test else HELD_OUT, rng)
         self._test = dataset.test or self._truth.take(held)
+        self._test = self._test.take(np.flatnonzero(self._test.labels != UNKNOWN))
         self._tested = f"{len(self._test):,} {'test' if dataset.test else 'held-out'} images"
         rows = rng.permutation(np.setdiff1d(np.arange(count), held))
         by_class = [rows[self._truth.labels[rows] == label] for label in range(classes)]
@@ -67,7 +68,7 @@ class Experiment:
     def conclude(self, findings: Findings, draw: Draw, classify: Classify) -> None:
         images, asked = self._score(findings, draw, classify, SAMPLES, np.arange(len(self._test)))
         real, test = self._truth.take(self._real), self._test
-        baseline = quick_accuracy(real.images, real.labels, test)
+        baseline = quick_accuracy(real.images[:], real.labels, test)
         score = quick_accuracy(images[: len(real)], asked[: len(real)], test)
         protocol = f"PCA to 50 and an RBF SVM, tested on {self._tested}, trained on {len(real):,}"
         findings.metrics |= {
@@ -75,7 +76,7 @@ class Experiment:
             "gan_train": Metric(score, f"{protocol} samples"),
             "gan_train_real": Metric(baseline, f"{protocol} real images with true labels"),
             "oracle_accuracy": Metric(
-                accuracy(self._oracle(test.images), test.labels),
+                accuracy(self._oracle(test.images[:]), test.labels),
                 f"The oracle, a classifier trained on the true labels, on {self._tested}",
             ),
         }
@@ -85,7 +86,7 @@ class Experiment:
     ) -> tuple[np.ndarray, np.ndarray]:
         test, asked = self._test.take(tests), np.arange(samples) % len(self._names)
         findings.metrics["classifier_accuracy"] = Metric(
-            accuracy(classify(test.images).argmax(axis=1), test.labels),
+            accuracy(classify(test.images[:]).argmax(axis=1), test.labels),
             f"The run's classifier on {self._tested}",
         )
         images = draw(asked, np.arange(samples))

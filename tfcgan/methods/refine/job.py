@@ -2,13 +2,16 @@
 
 import functools
 import logging
+import math
 
 import numpy as np
 from scipy import special
 
 from tfcgan import pictures
 from tfcgan.data.batches import shuffled
-from tfcgan.data.dataset import Dataset
+from tfcgan.data.dataset import UNKNOWN, Dataset
+from tfcgan.data.store import check_size
+from tfcgan.errors import TfcganError, some
 from tfcgan.labels.start import infer_start
 from tfcgan.methods.job import Findings, Job, Metric, Networks
 from tfcgan.methods.refine.config import PAPER_IMAGES_PER_CLASS, Recipe, preset
@@ -17,7 +20,7 @@ from tfcgan.methods.refine.model import RefineGAN
 from tfcgan.methods.refine.networks import FAMILIES
 from tfcgan.methods.refine.signatures import draw, signatures
 from tfcgan.metrics.accuracy import accuracy, confusion_counts
-from tfcgan.nn.hardware import Hardware, precision
+from tfcgan.nn.hardware import Hardware, float32_copy, precision
 from tfcgan.nn.pixels import chunked, to_signed
 from tfcgan.settings import Settings
 
@@ -29,7 +32,20 @@ log = logging.getLogger(__name__)
 
 class RefineJob(Job):
     model: RefineGAN
+    default_source = "mnist"
     signatures = staticmethod(signatures)
+
+    @staticmethod
+    def select(settings: Settings, dataset: Dataset) -> Dataset:
+        if not dataset.has_classes:
+            raise TfcganError(
+                f"{dataset.source} has attributes, and refine needs named classes; "
+                "use --method matchgan"
+            )
+        if len(unlabelled := dataset.train.ids[dataset.train.labels == UNKNOWN].astype(str)):
+            raise TfcganError(f"refine needs a class for every image: {some(unlabelled.tolist())}")
+        check_size(dataset.source, math.prod(dataset.train.images.shape))
+        return dataset
 
     @staticmethod
     def recipe_for(settings: Settings, dataset: Dataset) -> Recipe:
@@ -111,16 +127,12 @@ class RefineJob(Job):
         return findings
 
     def networks(self) -> Networks:
-        recipe, classes = self.model.recipe, len(self._names)
-        family = FAMILIES[recipe.networks]
-        with precision("float32"):
-            copies = {
-                "generator": family.generator(self._shape, classes, recipe.latent),
-                "classifier": family.classifier(self._shape, classes),
-            }
-        for name, copy in copies.items():
-            copy.set_weights(getattr(self.model, name).get_weights())
-        return copies
+        model, sizes = self.model, (self._shape, len(self._names))
+        family, latent = FAMILIES[model.recipe.networks], model.recipe.latent
+        return {
+            "generator": float32_copy(model.generator, family.generator, *sizes, latent),
+            "classifier": float32_copy(model.classifier, family.classifier, *sizes),
+        }
 
     def _relabel(self, rows: np.ndarray) -> np.ndarray:
         logits = self._classify(self._images[rows]) + self._evidence[rows]

@@ -6,15 +6,6 @@ from keras import ops
 REFERENCE_VALUES = 28 * 28
 
 
-def discriminator_loss(real_scores: Tensor, fake_scores: Tensor) -> Tensor:
-    return ops.mean(ops.softplus(-real_scores) + ops.softplus(fake_scores))
-
-
-def generator_loss(fake_scores: Tensor) -> Tensor:
-    """The non-saturating loss (Goodfellow et al. 2014)."""
-    return ops.mean(ops.softplus(-fake_scores))
-
-
 def cross_entropy(logits: Tensor, one_hot: Tensor, smoothing: float = 0) -> Tensor:
     """A row of zeros in `one_hot` adds nothing."""
     targets = (1 - smoothing) * one_hot + smoothing * ops.mean(one_hot, axis=-1, keepdims=True)

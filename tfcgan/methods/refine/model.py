@@ -8,14 +8,14 @@ import tensorflow as tf
 
 from tfcgan.methods.refine import losses
 from tfcgan.methods.refine.config import Recipe
-from tfcgan.methods.refine.networks import FAMILIES, Shape, encoder
+from tfcgan.methods.refine.networks import FAMILIES, encoder
+from tfcgan.nn import adversarial
 from tfcgan.nn.adam import Adam, warm_cosine
 from tfcgan.nn.augment import warp
 from tfcgan.nn.draws import Draws
-from tfcgan.nn.model import AdversarialModel, Player
+from tfcgan.nn.layers import Shape
+from tfcgan.nn.model import AdversarialModel, Losses, Player
 from tfcgan.nn.pixels import to_signed
-
-Losses = dict[str, tf.Tensor]
 
 
 class Phase(NamedTuple):
@@ -88,11 +88,11 @@ class RefineGAN(AdversarialModel):
         with tf.GradientTape(persistent=True) as tape:
             fake = self.forward(self.generator, draws.normal(recipe.latent), one_hot)
             fake_scores = score(fake)
-            discriminator_loss = losses.discriminator_loss(score(real), fake_scores)
+            discriminator_loss = adversarial.discriminator_loss(score(real), fake_scores)
         self.players["discriminator"].descend(tape, discriminator_loss)
 
         with tape:
-            loss = adversarial = losses.generator_loss(
+            loss = fooled = adversarial.generator_loss(
                 score(fake) if recipe.take_turns else fake_scores
             )
             if recipe.guidance:
@@ -101,7 +101,7 @@ class RefineGAN(AdversarialModel):
             if recipe.reconstruction:
                 loss += recipe.reconstruction * self._autoencode(real, one_hot, draws)
         self.players["generator"].descend(tape, loss)
-        return {"discriminator": discriminator_loss, "generator": adversarial}
+        return {"discriminator": discriminator_loss, "generator": fooled}
 
     def _autoencode(self, real: tf.Tensor, one_hot: tf.Tensor, draws: Draws) -> tf.Tensor:
         """A generator that must redraw every real image cannot collapse."""

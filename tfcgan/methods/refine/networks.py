@@ -11,9 +11,8 @@ import keras
 from keras import layers, ops
 
 from tfcgan.errors import TfcganError
-from tfcgan.nn.layers import fold, through, unfold
+from tfcgan.nn.layers import Shape, fold, leaky, through, unfold
 
-Shape = tuple[int, int, int]
 CLASS_GAIN = 3.0  # a bare one-hot vector is drowned by the latent beside it
 PAPER_SIZES = (24, 64)
 
@@ -25,11 +24,11 @@ def slim_generator(shape: Shape, classes: int, latent: int) -> keras.Model:
     inputs = [keras.Input((latent,), name="latent"), keras.Input((classes,), name="label")]
     x = layers.Concatenate()([inputs[0], layers.Rescaling(CLASS_GAIN)(inputs[1])])
     for width in 256, 256, side * side * 64:
-        x = _leaky(layers.Dense(width)(x))
+        x = leaky(layers.Dense(width)(x))
     x = layers.Reshape((side, side, 64))(x)
     for _ in range(doublings - 1):
         # No bias: on a CPU, its bfloat16 gradient is wrong for this layer.
-        x = _leaky(layers.Conv2DTranspose(32, 4, 2, "same", use_bias=False)(x))
+        x = leaky(layers.Conv2DTranspose(32, 4, 2, "same", use_bias=False)(x))
         side *= 2
     x = through([layers.Conv2D(4 * channels, 3, padding="same"), *unfold(2 * side, channels)], x)
     if spare := 2 * side - size:
@@ -39,10 +38,10 @@ def slim_generator(shape: Shape, classes: int, latent: int) -> keras.Model:
 
 def slim_discriminator(shape: Shape, classes: int) -> keras.Model:
     x, label = inputs = [keras.Input(shape), keras.Input((classes,))]
-    x = _leaky(layers.Conv2D(32, 3, padding="same")(through(fold(*shape[1:]), x)))
+    x = leaky(layers.Conv2D(32, 3, padding="same")(through(fold(*shape[1:]), x)))
     for _ in range(_halvings(shape)):
-        x = _leaky(layers.Conv2D(64, 4, 2, "same")(x))
-    x = _leaky(layers.Dense(128)(layers.Flatten()(x)))
+        x = leaky(layers.Conv2D(64, 4, 2, "same")(x))
+    x = leaky(layers.Dense(128)(layers.Flatten()(x)))
     scores = layers.Dense(1 + classes, dtype="float32")(x)
     score = scores[:, 0] + ops.sum(scores[:, 1:] * label, axis=1)
     return keras.Model(inputs, score, name="discriminator")
@@ -69,7 +68,7 @@ def encoder(shape: Shape, classes: int, latent: int) -> keras.Model:
         x = layers.AveragePooling2D(pool)(x)
     x = layers.Concatenate()([layers.Flatten()((x + 1) / 2), CLASS_GAIN * label])
     for width in 256, 256:
-        x = _leaky(layers.Dense(width)(x))
+        x = leaky(layers.Dense(width)(x))
     return keras.Model(inputs, ops.split(layers.Dense(2 * latent, dtype="float32")(x), 2, axis=1))
 
 
@@ -95,7 +94,7 @@ def paper_discriminator(shape: Shape, classes: int) -> keras.Model:
     x = layers.Concatenate()([image, layers.Reshape((*shape[:2], classes))(planes)])
     for width, stride in (64, 2), (128, 2), (256, 2), (512, 1):
         x = layers.Conv2D(width, 4, stride, **_dcgan())(layers.ZeroPadding2D(1)(x))
-        x = _leaky(x if width == 64 else _batch_norm(x))
+        x = leaky(x if width == 64 else _batch_norm(x))
     x = layers.Conv2D(1, 4, dtype="float32", **_dcgan())(layers.ZeroPadding2D(1)(x))
     return keras.Model(inputs, ops.mean(x, axis=(1, 2, 3)), name="discriminator")
 
@@ -131,10 +130,6 @@ FAMILIES = {
 def _halvings(shape: Shape) -> int:
     """How many stride-2 convolutions bring a folded image to 8 pixels or fewer."""
     return max(1, math.ceil(math.log2(shape[0] / 16)))
-
-
-def _leaky(x: keras.KerasTensor) -> keras.KerasTensor:
-    return layers.LeakyReLU(0.2)(x)
 
 
 def _tanh(x: keras.KerasTensor) -> keras.KerasTensor:

@@ -34,5 +34,5 @@ def signatures(networks: Networks, config: Mapping[str, Any]) -> dict[str, Signa
 
     return {
         "generate": (generate, [strings("label"), tf.TensorSpec([None], tf.int64, "seed")]),
-        "classify": classify_signature(probabilities, config["data"]["image_shape"], names),
+        "classify": classify_signature(probabilities, config["data"]),
     }

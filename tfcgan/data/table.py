@@ -1,0 +1,173 @@
+"""A table of labels: a column of file names, and a class column or a column an attribute."""
+
+import csv
+import io
+import logging
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+
+from tfcgan.data.attributes import resolve
+from tfcgan.data.dataset import UNKNOWN
+from tfcgan.data.photos import ENDINGS
+from tfcgan.errors import TfcganError, some
+
+SEPARATORS = ",;\t|"
+MAX_BYTES = 256 * 2**20
+SNIFFED_ROWS = 200
+FLAGS = {"": UNKNOWN}
+FLAGS |= dict.fromkeys(["1", "+1", "1.0", "1,0", "yes", "y", "true"], 1)
+FLAGS |= dict.fromkeys(["0", "-1", "0.0", "0,0", "-1.0", "no", "n", "false"], 0)
+
+log = logging.getLogger(__name__)
+
+Finder = Callable[[str], list[int]]
+
+
+def read_table(
+    path: Path, ids: Sequence[str], wanted: Sequence[str] | None
+) -> tuple[tuple[str, ...], np.ndarray]:
+    """Names, and a label for each of `ids`. `wanted` limits the columns that are read."""
+    find = _finder(ids)
+    header, rows, file_column = _parse(path, find)
+    columns = _columns(path, header, rows, file_column, wanted)
+    cells = _cells_by_image(path, rows, file_column, list(columns.values()), ids, find)
+    if unlisted := len(ids) - len(cells):
+        log.warning("%s has no row for %s images. They count as unlabelled.", path, unlisted)
+    table = np.array([cells.get(image, [""] * len(columns)) for image in range(len(ids))])
+    values = {name: set(np.char.lower(table[:, i]).tolist()) for i, name in enumerate(columns)}
+    if len(columns) == 1 and not set.union(*values.values()) <= set(FLAGS):
+        return _classes(table[:, 0].tolist())
+    for name, found in values.items():
+        if odd := sorted(found - set(FLAGS)):
+            raise TfcganError(
+                f"{path}: column {name!r} holds {odd[0]!r}, not 1/0, yes/no or true/false; "
+                "choose the columns with --attributes"
+            )
+        if {"0", "-1"} <= found:
+            raise TfcganError(f"{path}: column {name!r} holds 0 and -1; leave unknown cells empty")
+    labels = [[FLAGS[cell.lower()] for cell in row] for row in table.tolist()]
+    return tuple(columns), np.array(labels, np.int8)
+
+
+def _finder(ids: Sequence[str]) -> Finder:
+    """From a cell to the images it may name: by path, by the path's end, or without its ending."""
+
+    def plain(text: str) -> str:
+        return unicodedata.normalize("NFC", text).replace("\\", "/")
+
+    index = defaultdict(list)
+    for image, id in enumerate(map(plain, ids)):
+        parts = id.casefold().split("/")
+        ends = {"/".join(parts[start:]) for start in range(len(parts))}
+        for key in ends | {end.rpartition(".")[0] for end in ends}:
+            index[key].append(image)
+    exact = {plain(id): [image] for image, id in enumerate(ids)}
+
+    def find(cell: str) -> list[int]:
+        parts = PurePosixPath(plain(cell)).parts
+        for end in ("/".join(parts[start:]) for start in range(len(parts))):
+            if found := exact.get(end) or index.get(end.casefold()):
+                return found
+        return []
+
+    return find
+
+
+def _parse(path: Path, find: Finder) -> tuple[list[str], list[list[str]], int]:
+    """The separator and the file column are those under which most cells name an image."""
+    if path.stat().st_size > MAX_BYTES:
+        raise TfcganError(f"{path} is larger than {MAX_BYTES // 2**20} MiB")
+    try:
+        text = path.read_text("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise TfcganError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8'") from error
+
+    def split(separator: str, text: str) -> list[list[str]]:
+        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        try:
+            return [cells for row in reader if any(cells := [cell.strip() for cell in row])]
+        except csv.Error as error:
+            raise TfcganError(f"{path}, line {reader.line_num}: {error}") from error
+
+    opening = "\n".join(text.split("\n", SNIFFED_ROWS)[:SNIFFED_ROWS])
+    named = Counter(
+        (separator, column, cell)
+        for separator in SEPARATORS
+        for row in split(separator, opening)
+        for column, cell in enumerate(row)
+        if len(row) > 1 and find(cell)
+    )
+    # Files named 0.png and 1.png would otherwise tie with a column of 0 and 1.
+    votes = Counter((separator, column) for separator, column, _ in named)
+    if not votes:
+        raise TfcganError(f"{path} has no column that names the images beside a column of labels")
+    separator, column = votes.most_common(1)[0][0]
+    rows = split(separator, text)
+    width = max(map(len, rows))
+    rows = [row + [""] * (width - len(row)) for row in rows]
+    first = next(i for i, row in enumerate(rows) if find(row[column]) or _is_data(row, column))
+    if not first:
+        raise TfcganError(f"{path} needs a header row that names its columns")
+    return rows[first - 1], [row for row in rows[first:] if row != rows[first - 1]], column
+
+
+def _is_data(row: list[str], file_column: int) -> bool:
+    """A row whose file is missing must not pass for the header."""
+    ending = PurePosixPath(row[file_column]).suffix.lower()
+    return ending in ENDINGS and sum(map(bool, row)) > 1
+
+
+def _columns(
+    path: Path,
+    header: list[str],
+    rows: list[list[str]],
+    file_column: int,
+    wanted: Sequence[str] | None,
+) -> dict[str, int]:
+    """A column without a name, such as a row number, is not a label."""
+    columns = [(name, i) for i, name in enumerate(header) if name and i != file_column]
+    if twice := [name for name, n in Counter(name for name, _ in columns).items() if n > 1]:
+        raise TfcganError(f"{path} has two columns named {twice[0]!r}")
+    positions = dict(columns)
+    if wanted:
+        return {name: positions[name] for name in resolve(wanted, list(positions))}
+    filled = {name: i for name, i in columns if any(row[i] for row in rows)}
+    if not filled:
+        raise TfcganError(f"{path} has no named column that holds labels")
+    return filled
+
+
+def _cells_by_image(
+    path: Path,
+    rows: list[list[str]],
+    file_column: int,
+    columns: list[int],
+    ids: Sequence[str],
+    find: Finder,
+) -> dict[int, list[str]]:
+    cells: dict[int, list[str]] = {}
+    missing = []
+    for row in rows:
+        name, own = row[file_column], [row[column] for column in columns]
+        found = find(name)
+        if len(found) > 1:
+            raise TfcganError(f"{path}: {name} may be {some([ids[i] for i in found])}")
+        if not found:
+            missing.append(name or "(an empty cell)")
+        elif cells.setdefault(found[0], own) != own:
+            raise TfcganError(f"{path} has rows for {name} that disagree")
+    if missing:
+        raise TfcganError(f"{path} has rows without an image file: {some(missing)}")
+    return cells
+
+
+def _classes(cells: list[str]) -> tuple[tuple[str, ...], np.ndarray]:
+    """Spellings that differ only in case are one class, under the commonest of them."""
+    spelling = {cell.casefold(): cell for cell, _ in Counter(cells).most_common()[::-1] if cell}
+    position = {key: index for index, key in enumerate(sorted(spelling))}
+    labels = np.array([position.get(cell.casefold(), UNKNOWN) for cell in cells])
+    return tuple(spelling[key] for key in position), labels

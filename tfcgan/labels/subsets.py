@@ -1,0 +1,23 @@
+"""Choosing the images that keep their labels in an experiment."""
+
+import numpy as np
+
+
+def even_subset(vectors: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Rows taken from each distinct vector in turn, so as evenly as the data allows."""
+    order = rng.permutation(len(vectors))
+    turns = np.empty(len(order), int)
+    for rows in rows_by_vector(vectors[order]):
+        turns[rows] = np.arange(len(rows))
+    return order[np.argsort(turns, kind="stable")[:count]]
+
+
+def whole_people(people: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
+    """All rows of that share of the people, and of at least one."""
+    everyone = rng.permutation(np.unique(people))
+    return np.flatnonzero(np.isin(people, everyone[: max(1, round(share * len(everyone)))]))
+
+
+def rows_by_vector(vectors: np.ndarray) -> list[np.ndarray]:
+    _, classes, counts = np.unique(vectors, axis=0, return_inverse=True, return_counts=True)
+    return np.split(np.argsort(classes, kind="stable"), np.cumsum(counts)[:-1])

@@ -1,0 +1,1 @@
+"""MatchGAN (Sun, Bhattarai and Kim): attribute editing from few labels."""

@@ -1,0 +1,44 @@
+"""From an edit string, such as `Blond_Hair=1,Young=0`, to target attributes. All in the graph."""
+
+import tensorflow as tf
+
+from tfcgan.labels.schema import Schema
+from tfcgan.methods.signatures import positions, require
+
+LEFT_ALONE = -1.0
+EDIT = r"(?s).*\S\s*=\s*(0*1(\.0*)?|0+(\.\d*)?|\.\d+)"
+
+
+def parse(text: tf.Tensor, schema: Schema) -> tf.Tensor:
+    """The value asked for each attribute, or LEFT_ALONE."""
+    parts = tf.strings.strip(tf.strings.split(text, ","))
+    parts = parts[parts != ""]
+    well_formed = tf.strings.regex_full_match(parts, EDIT)
+    with require(well_formed, parts, "malformed edit '{}'; write NAME=VALUE, from 0 to 1"):
+        names = tf.strings.regex_replace(parts, r"\s*=[^=]*$", "")
+        values = tf.strings.to_number(tf.strings.regex_replace(parts, r"(?s)^.*=\s*", ""))
+    chosen = tf.one_hot(positions(names, schema.names, "attribute"), len(schema.names))
+    times, asked = tf.reduce_sum(chosen, axis=0), tf.linalg.matvec(chosen, values, transpose_a=True)
+    groups = [
+        ", ".join(name for name, inside in zip(schema.names, row, strict=True) if inside)
+        for row in schema.members
+    ]
+    with (
+        require(times <= 1, tf.constant(schema.names), "{} is set twice"),
+        require(
+            tf.linalg.matvec(schema.members, asked) <= 1.001,
+            tf.constant(groups),
+            "{} exclude each other, so their values must not add up to more than 1",
+        ),
+    ):
+        return tf.where(times > 0, asked, LEFT_ALONE)
+
+
+def apply(asked: tf.Tensor, current: tf.Tensor, schema: Schema) -> tf.Tensor:
+    """Targets [image, attribute]. The rest of a group gives way to what was asked for."""
+    same_group = schema.members.T @ schema.members
+    rest = tf.where(asked < 0, current, 0)
+    room = tf.maximum(1 - tf.maximum(asked, 0) @ same_group, 0)
+    squeezed = rest * tf.minimum(1.0, tf.math.divide_no_nan(room, rest @ same_group))
+    touched = tf.cast(asked >= 0, tf.float32) @ same_group > 0
+    return tf.where(asked >= 0, asked, tf.where(touched, squeezed, current))

@@ -1,0 +1,133 @@
+"""A MatchGAN run: from a data set to batches, sheets of edits and figures."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from tfcgan import pictures
+from tfcgan.data.attributes import choose_attributes
+from tfcgan.data.dataset import UNKNOWN, Dataset, Split
+from tfcgan.data.framing import CHUNK
+from tfcgan.data.styled_digits import STYLED_DIGITS
+from tfcgan.labels.schema import Schema
+from tfcgan.methods.job import Findings, Job, Metric, Networks
+from tfcgan.methods.matchgan import networks
+from tfcgan.methods.matchgan.batches import Sampler
+from tfcgan.methods.matchgan.config import Recipe, preset
+from tfcgan.methods.matchgan.editor import Editor
+from tfcgan.methods.matchgan.edits import LEFT_ALONE
+from tfcgan.methods.matchgan.labels import as_vectors, visible_labels
+from tfcgan.methods.matchgan.model import MatchGAN
+from tfcgan.methods.matchgan.signatures import signatures
+from tfcgan.nn.hardware import Hardware, float32_copy, precision
+from tfcgan.nn.pixels import chunked, to_bytes, to_signed
+from tfcgan.settings import Settings
+
+PAPER_SIZE = 128
+SHEET_IMAGES, SHEET_ATTRIBUTES = 10, 16
+GLANCE = 500
+
+
+class MatchJob(Job):
+    model: MatchGAN
+    default_source = STYLED_DIGITS
+    signatures = staticmethod(signatures)
+
+    @staticmethod
+    def image_size(settings: Settings) -> int | None:
+        published = settings.preset == "paper" and settings.data is not None
+        return settings.image_size or (PAPER_SIZE if published else None)
+
+    @staticmethod
+    def select(settings: Settings, dataset: Dataset) -> Dataset:
+        columns_only = settings.labels and dataset.has_classes  # they chose the class column
+        wanted = None if columns_only else settings.attributes
+        return choose_attributes(dataset, wanted, settings.exclusive)
+
+    @staticmethod
+    def recipe_for(settings: Settings, dataset: Dataset) -> Recipe:
+        recipe = preset(settings.preset, dataset.image_shape[0], settings.setup)
+        return replace(recipe, mirror=dataset.mirror)
+
+    def __init__(
+        self, settings: Settings, recipe: Recipe, dataset: Dataset, hardware: Hardware
+    ) -> None:
+        self._dataset, self._scored = dataset, settings.is_experiment
+        self._schema = Schema(dataset.names, dataset.groups, dataset.has_classes)
+        self._rows, self._labels = visible_labels(settings, dataset.train, self._schema)
+        recipe = replace(recipe, unlabelled=recipe.unlabelled and UNKNOWN in self._labels)
+        self._sampler = Sampler(self._labels, recipe, settings.seed)
+        with hardware.strategy.scope(), precision(hardware.precision):
+            self.model = MatchGAN(dataset.image_shape, self._schema, recipe, settings.seed)
+            head = networks.class_head(self.model.discriminator)
+        classifier = self.model.classifier if recipe.teaching else head
+        editor = Editor(self.model.generator, classifier, self._schema, recipe)
+
+        def edit(images: tf.Tensor, asked: tf.Tensor) -> tf.Tensor:
+            return to_bytes(to_signed(images) + editor.difference(to_signed(images), asked))
+
+        self._edit = chunked(edit, SHEET_IMAGES)
+        self._classify = chunked(lambda images: editor.probabilities(to_signed(images)), 50)
+
+    def batch_at(self, step: int) -> tuple[np.ndarray, ...]:
+        chosen = self._sampler(step)
+        return self._dataset.train.images[self._rows[chosen]], self._labels[chosen]
+
+    def glance(self) -> Findings:
+        return self._findings(GLANCE)
+
+    def conclude(self) -> Findings:
+        findings = self._findings(None)
+        if self.model.recipe.teaching:
+            findings.metrics["estimated_noise"] = Metric(
+                float(self.model.doubt.level),
+                "Share of the labelled images whose labels the classifier puts down to chance",
+            )
+        return findings
+
+    def networks(self) -> Networks:
+        family = networks.FAMILIES[self.model.recipe.networks]
+        arguments = self._dataset.image_shape, len(self._schema.names)
+
+        def copy(name: str, build: Callable[..., keras.Model]) -> keras.Model:
+            return float32_copy(getattr(self.model, name), build, *arguments)
+
+        if self.model.recipe.teaching:
+            classifier = copy("classifier", networks.classifier)
+        else:
+            classifier = networks.class_head(copy("discriminator", family.discriminator))
+        return {"generator": copy("generator", family.generator), "classifier": classifier}
+
+    def _findings(self, limit: int | None) -> Findings:
+        shown = self._dataset.test or self._dataset.train
+        findings = Findings({"samples": self._sheet(shown)})
+        if self._scored and (test := self._dataset.test):
+            rows = np.arange(len(test))[:: max(1, len(test) // (limit or len(test)))]
+            chunks = np.split(rows, range(CHUNK, len(rows), CHUNK))
+            seen = np.concatenate([self._classify(test.images[chunk]) for chunk in chunks])
+            truth = as_vectors(test.labels[rows], self._schema)
+            if self._schema.classes:
+                right = (seen.argmax(axis=1) == test.labels[rows])[test.labels[rows] != UNKNOWN]
+            else:
+                right = ((seen > 0.5) == truth)[truth != UNKNOWN]
+            if right.size:
+                protocol = f"Share of the labels of {len(rows):,} test images that it gets right"
+                findings.metrics["classifier_accuracy"] = Metric(float(right.mean()), protocol)
+        return findings
+
+    def _sheet(self, split: Split) -> np.ndarray:
+        """A row for each image: as it is, then with each attribute turned the other way."""
+        images = split.images[np.linspace(0, len(split) - 1, SHEET_IMAGES).astype(int)]
+        contrary = self._schema.contrary(self._classify(images))
+        columns = [images]
+        for index in range(min(len(self._schema.names), SHEET_ATTRIBUTES)):
+            asked = np.full(contrary.shape, LEFT_ALONE, np.float32)
+            asked[:, index] = contrary[:, index]
+            columns.append(self._edit(images, asked))
+        return pictures.sheet(np.stack(columns, axis=1), ["input", *self._schema.names])
+
+
+JOB = MatchJob

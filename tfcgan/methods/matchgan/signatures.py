@@ -1,0 +1,42 @@
+"""`edit` and `classify`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import tensorflow as tf
+
+from tfcgan.data.framing import Crop, frame
+from tfcgan.labels.schema import Schema
+from tfcgan.methods.job import Networks, Signature
+from tfcgan.methods.matchgan.config import Recipe
+from tfcgan.methods.matchgan.editor import Editor, paste
+from tfcgan.methods.matchgan.edits import parse
+from tfcgan.methods.signatures import classify_signature, decode, strings
+from tfcgan.nn.pixels import to_signed
+
+PNG_EFFORT = 1  # more would take several times as long, to save a tenth of the bytes
+
+
+def signatures(networks: Networks, config: Mapping[str, Any]) -> dict[str, Signature]:
+    data, recipe = config["data"], Recipe(**config["recipe"])
+    schema, shape, crop = Schema.of(data), data["image_shape"], Crop(*data["crop"])
+    editor = Editor(networks["generator"], networks["classifier"], schema, recipe)
+
+    def edit_row(row: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
+        photo, asked = decode(row[0]), parse(row[1], schema)
+        framed = tf.ensure_shape(frame(photo, shape, crop), shape)
+        difference = editor.difference(to_signed(framed)[None], asked[None])[0]
+        return tf.io.encode_png(paste(photo, difference, crop), PNG_EFFORT)
+
+    def edit(image_bytes: tf.Tensor, edits: tf.Tensor) -> dict[str, tf.Tensor]:
+        rows = image_bytes, edits
+        return {
+            "image_bytes": tf.map_fn(
+                edit_row, rows, fn_output_signature=tf.TensorSpec([], tf.string)
+            )
+        }
+
+    return {
+        "edit": (edit, [strings("image_bytes"), strings("edits")]),
+        "classify": classify_signature(editor.probabilities, data),
+    }
