@@ -35,11 +35,11 @@ def read_idx_folder(folder: Path, size: int | None) -> Dataset:
     size = size or default_size(pairs[0][0].shape[1:])
     check_size(folder, sum(len(images) * size**2 * images.shape[-1] for images, _ in pairs))
     values = np.unique(np.concatenate([labels for _, labels in pairs]))
-    read = [
+    train, *test = [
         Split(frame_all(images, size), np.searchsorted(values, labels), np.arange(len(labels)))
         for images, labels in pairs
     ]
-    return Dataset(str(folder), tuple(map(str, values)), *read)
+    return Dataset(str(folder), tuple(map(str, values)), train, next(iter(test), None))
 
 
 def _find(folder: Path) -> dict[tuple[str, str], Path]:

@@ -41,7 +41,7 @@ def open_photo(path: Path) -> np.ndarray:
         if image.mode.startswith("I"):  # Pillow's conversion would clip 16 bits, not scale them
             return np.atleast_3d(np.asarray(image).clip(0, 2**16 - 1) >> 8).astype(np.uint8)
         alpha = "A" if image.has_transparency_data else ""
-        return np.atleast_3d(image.convert(("L" if _is_grey(image) else "RGB") + alpha))
+        return np.atleast_3d(np.asarray(image.convert(("L" if _is_grey(image) else "RGB") + alpha)))
 
 
 def read_photos(

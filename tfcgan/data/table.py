@@ -94,15 +94,16 @@ def _parse(path: Path, find: Finder) -> tuple[list[str], list[list[str]], int]:
             raise TfcganError(f"{path}, line {reader.line_num}: {error}") from error
 
     opening = "\n".join(text.split("\n", SNIFFED_ROWS)[:SNIFFED_ROWS])
-    named = Counter(
+    named = dict.fromkeys(
         (separator, column, cell)
         for separator in SEPARATORS
         for row in split(separator, opening)
         for column, cell in enumerate(row)
         if len(row) > 1 and find(cell)
     )
-    # Files named 0.png and 1.png would otherwise tie with a column of 0 and 1.
-    votes = Counter((separator, column) for separator, column, _ in named)
+    # Files named 0.png and 1.png are also found by row numbers, or by a column of 0 and 1.
+    whole = [place for place in named if _has_ending(place[2])]
+    votes = Counter((separator, column) for separator, column, _ in whole or named)
     if not votes:
         raise TfcganError(f"{path} has no column that names the images beside a column of labels")
     separator, column = votes.most_common(1)[0][0]
@@ -117,8 +118,11 @@ def _parse(path: Path, find: Finder) -> tuple[list[str], list[list[str]], int]:
 
 def _is_data(row: list[str], file_column: int) -> bool:
     """A row whose file is missing must not pass for the header."""
-    ending = PurePosixPath(row[file_column]).suffix.lower()
-    return ending in ENDINGS and sum(map(bool, row)) > 1
+    return _has_ending(row[file_column]) and sum(map(bool, row)) > 1
+
+
+def _has_ending(cell: str) -> bool:
+    return PurePosixPath(cell).suffix.lower() in ENDINGS
 
 
 def _columns(

@@ -22,7 +22,8 @@ class Player:
     def descend(self, tape: tf.GradientTape, loss: tf.Tensor) -> None:
         """`loss` is a mean over this replica's rows. The replicas' gradients are summed."""
         share = tf.constant(1 / tf.distribute.get_strategy().num_replicas_in_sync)
-        gradients = tape.gradient(loss, self.weights, share, unconnected_gradients="zero")
+        sources = [weight.value for weight in self.weights]
+        gradients = tape.gradient(loss, sources, share, unconnected_gradients="zero")
         self.optimizer.apply(gradients, self.weights)
 
 

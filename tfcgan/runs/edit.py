@@ -79,7 +79,7 @@ def edit(
 
 def _gather(images: Sequence[str | Path], out: Path) -> dict[Path, Path]:
     """Each photo, with its place under the output folder."""
-    photos = {}
+    photos: dict[Path, Path] = {}
     for path in (Path(image).expanduser() for image in images):
         if not path.exists():
             raise TfcganError(f"{path} does not exist")
@@ -118,7 +118,7 @@ def _targets(photos: dict[Path, Path], out: Path) -> dict[Path, Path]:
 def _edited(endpoints: Endpoints, pixels: np.ndarray, edits: list[str]) -> list[np.ndarray]:
     files = [tf.io.encode_png(pixels, compression=0).numpy()] * len(edits)
     answer = endpoints("edit", image_bytes=files, edits=edits)["image_bytes"]
-    return [np.atleast_3d(Image.open(io.BytesIO(file))) for file in answer]
+    return [np.atleast_3d(np.asarray(Image.open(io.BytesIO(file)))) for file in answer]
 
 
 def _sheet_row(endpoints: Endpoints, pixels: np.ndarray) -> np.ndarray:
@@ -131,7 +131,7 @@ def _sheet_row(endpoints: Endpoints, pixels: np.ndarray) -> np.ndarray:
     values = zip(schema.names, schema.contrary(seen)[0], strict=True)
     edits = [f"{name}={value}" for name, value in values][:SHEET_ATTRIBUTES]
     cells = [small, *_edited(endpoints, small, edits)]
-    return np.stack([ImageOps.pad(picture(cell), (SHEET_CELL, SHEET_CELL)) for cell in cells])
+    return np.array([ImageOps.pad(picture(cell), (SHEET_CELL, SHEET_CELL)) for cell in cells])
 
 
 def _write(path: Path, pixels: np.ndarray) -> None:

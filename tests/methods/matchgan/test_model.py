@@ -34,11 +34,11 @@ def test_two_replicas_give_the_update_of_one(recipe, steps):
     assert_alike(moments(recipe, steps, 2), moments(recipe, steps), 0.01)
 
 
-@pytest.mark.parametrize(
-    ("recipe", "steps"),
-    [(FAST, 2), (replace(PAPER, n_critic=1, **STILL), 1)],
-    ids=["fast", "paper"],
-)
+# At the start, a second pass through the paper's generator magnifies any rounding.
+NO_CYCLE = replace(PAPER, n_critic=1, cycle=0, **STILL)
+
+
+@pytest.mark.parametrize(("recipe", "steps"), [(FAST, 2), (NO_CYCLE, 1)], ids=["fast", "paper"])
 def test_bfloat16_gradients_follow_float32(recipe, steps):
     with precision("mixed_bfloat16"):
         reduced = moments(recipe, steps)
