@@ -14,7 +14,7 @@ import numpy as np
 from common import open_export, print_row, train_and_export
 
 SAMPLES = 10_000
-JUDGE_STEPS = 3_000
+JUDGE_STEPS = 2_000
 
 
 def main() -> None:

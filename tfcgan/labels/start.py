@@ -8,11 +8,12 @@ from tfcgan.labels.channel import Channel
 from tfcgan.labels.clusters import candidate_cuts, modularity
 from tfcgan.labels.embedding import embed
 from tfcgan.labels.graph import neighbour_graph, random_walk
-from tfcgan.labels.naming import name_clusters
+from tfcgan.labels.naming import Naming, name_clusters
 from tfcgan.labels.spreading import neighbour_votes, weigh_votes
 
-# Among few, noisy labels a cut's likelihood varies by chance. Its modularity does not.
-NATS_PER_MODULARITY = 1_500
+# Among noisy labels a cut's likelihood varies by chance. Its modularity does not, and it is
+# evidence that grows with the graph.
+NATS_PER_IMAGE = 0.25
 # The votes have more parameters than the clusters, and gain a few nats by chance.
 NATS_TO_PREFER_VOTES = 15
 CLUSTER_BLUR = 3  # steps of a walk; images on a cluster's border become doubtful
@@ -38,11 +39,13 @@ def infer_start(images: np.ndarray, given: np.ndarray, classes: int, seed: int) 
     """
     rng = np.random.default_rng(seed)
     graph = neighbour_graph(embed(images))
-    naming = max(
-        (name_clusters(cut, given, classes) for cut in candidate_cuts(graph, classes, seed)),
-        key=lambda n: n.log_likelihood + NATS_PER_MODULARITY * modularity(graph, n.labels, classes),
-        default=None,
-    )
+
+    def merit(naming: Naming) -> float:
+        tightness = modularity(graph, naming.labels, classes)
+        return naming.log_likelihood + NATS_PER_IMAGE * len(given) * tightness
+
+    cuts = candidate_cuts(graph, classes, seed)
+    naming = max((name_clusters(cut, given, classes) for cut in cuts), key=merit, default=None)
     votes = neighbour_votes(graph, given, classes, rng)
     if naming:
         votes = np.dstack([votes, np.eye(classes, dtype=np.float32)[naming.labels]])

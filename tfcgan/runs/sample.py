@@ -10,7 +10,8 @@ import numpy as np
 
 from tfcgan import pictures
 from tfcgan.errors import TfcganError
-from tfcgan.methods.refine.signatures import draw
+from tfcgan.methods.refine.config import Recipe
+from tfcgan.methods.refine.sampling import draw
 from tfcgan.nn.pixels import chunked
 from tfcgan.runs.folder import RunFolder
 from tfcgan.settings import MAX_SEED, check_range
@@ -39,7 +40,7 @@ def sample(
     classes = classes or names
     if unknown := [name for name in classes if name not in names]:
         raise TfcganError(f"unknown class {unknown[0]!r}; the classes are {', '.join(names)}")
-    paint = chunked(functools.partial(draw, networks["generator"], config["recipe"]["spread"]))
+    paint = chunked(functools.partial(draw, networks, Recipe(**config["recipe"])))
     seeds = seed + np.arange(count)
     rows = (paint(np.full(count, names.index(name)), seeds) for name in classes)
 

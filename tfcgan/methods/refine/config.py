@@ -28,11 +28,13 @@ class Recipe:
     reconstruction: float = 0.1  # weight of the autoencoder loss that keeps G's samples varied
     divergence: float = 1.5  # weight of its KL term
     guidance: float = 1.0  # weight of the classifier's verdict on G's samples
-    spread: float = 1.05  # of the latents when sampling: a GAN's samples vary too little
     samples_every: int = 4  # between these refinement steps, the classifier learns from real images
     confidence: float = 0.75  # the classifier learns nothing from its own labels below this
     warp: bool = True  # the classifier learns from distorted images
     smoothing: float = 0.02  # bounds the classifier's confidence, so that good labels outvote it
+
+    spread: float = 1.2  # of the latents when sampling: a GAN's samples vary too little
+    redraw_below: float = 0.9  # a sample that the classifier doubts is drawn once more
 
 
 PAPER_EPOCHS, PAPER_IMAGES_PER_CLASS = 10, 5_000
@@ -53,11 +55,12 @@ PAPER = Recipe(
     instance_noise=0,
     reconstruction=0,
     guidance=0,
-    spread=1,
     samples_every=1,
     confidence=0,
     warp=False,
     smoothing=0,
+    spread=1,
+    redraw_below=0,
 )
 
 
@@ -65,4 +68,4 @@ def preset(name: str, images: int) -> Recipe:
     """A preset, with its length set for that many training images."""
     if name == "paper":
         return replace(PAPER, steps=PAPER_EPOCHS * math.ceil(images / PAPER.batch_size))
-    return Recipe(steps=3_000 if images > 10_000 else 2_000)
+    return Recipe(steps=3_000 if images > 10_000 else 1_500)

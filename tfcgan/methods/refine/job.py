@@ -18,7 +18,8 @@ from tfcgan.methods.refine.config import PAPER_IMAGES_PER_CLASS, Recipe, preset
 from tfcgan.methods.refine.experiment import Experiment
 from tfcgan.methods.refine.model import RefineGAN
 from tfcgan.methods.refine.networks import FAMILIES
-from tfcgan.methods.refine.signatures import draw, signatures
+from tfcgan.methods.refine.sampling import draw
+from tfcgan.methods.refine.signatures import signatures
 from tfcgan.metrics.accuracy import accuracy, confusion_counts
 from tfcgan.nn.hardware import Hardware, float32_copy, precision
 from tfcgan.nn.pixels import chunked, to_signed
@@ -62,7 +63,8 @@ class RefineJob(Job):
         classes = len(self._names)
         with hardware.strategy.scope(), precision(hardware.precision):
             self.model = RefineGAN(self._shape, classes, recipe, settings.seed)
-        self._draw = chunked(functools.partial(draw, self.model.generator, recipe.spread))
+        live = {"generator": self.model.generator, "classifier": self.model.classifier}
+        self._draw = chunked(functools.partial(draw, live, recipe))
         self._classify = chunked(lambda x: self.model.classifier(to_signed(x), training=False))
 
         self._experiment = None

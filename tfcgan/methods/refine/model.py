@@ -55,8 +55,7 @@ class RefineGAN(AdversarialModel):
             self.players[name] = Player(networks, Adam(schedule, beta_1, recipe.beta_2, 1e-8))
 
     def call(self, labels: tf.Tensor) -> tf.Tensor:
-        shape = tf.shape(labels)[0], self.recipe.latent
-        latents = keras.random.normal(shape, stddev=self.recipe.spread, seed=self._noise)
+        latents = keras.random.normal((tf.shape(labels)[0], self.recipe.latent), seed=self._noise)
         return self.generator([latents, self._one_hot(labels)], training=False)
 
     def phase_at(self, step: int) -> Phase:
