@@ -17,11 +17,13 @@ def train_and_export(run: Path, *flags: object) -> tuple[float, float]:
     """Seconds and peak GB of `train.py` in a new folder. The export goes to `run/model/1`."""
     run.mkdir(parents=True)
     started = time.monotonic()
+    environment = {k: v for k, v in os.environ.items() if k != "TF_CPP_MIN_LOG_LEVEL"}
     with run.with_name(f"{run.name}.log").open("w") as log:
         process = subprocess.Popen(
             [sys.executable, ROOT / "train.py", *map(str, flags), "--out", run],
             stdout=log,
             stderr=log,
+            env=environment,
         )
         _, status, usage = os.wait4(process.pid, 0)
     seconds = time.monotonic() - started

@@ -9,7 +9,7 @@ class Recipe:
     """The defaults are the `fast` preset."""
 
     networks: str = "slim"
-    steps: int = 3_000
+    steps: int = 2_400
     pretraining: float = 0.4  # share of the steps before refinement
     batch_size: int = 64
     latent: int = 24
@@ -68,4 +68,4 @@ def preset(name: str, images: int) -> Recipe:
     """A preset, with its length set for that many training images."""
     if name == "paper":
         return replace(PAPER, steps=PAPER_EPOCHS * math.ceil(images / PAPER.batch_size))
-    return Recipe(steps=3_000 if images > 10_000 else 1_500)
+    return Recipe(steps=2_400 if images > 10_000 else 1_500)

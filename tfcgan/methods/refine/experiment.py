@@ -18,7 +18,7 @@ from tfcgan.nn.hardware import precision
 from tfcgan.settings import Settings
 
 HELD_OUT = 0.1
-ORACLE_STEPS = 1_000
+ORACLE_STEPS = 800
 SAMPLES, GLANCE = 10_000, 1_000
 
 log = logging.getLogger(__name__)
