@@ -5,7 +5,7 @@ import tensorflow as tf
 from tfcgan.nn.draws import Draws
 
 TURN, ZOOM, SHEAR, SHIFT = 0.2, 0.12, 0.15, 0.07
-CONTRAST, BRIGHTNESS, HOLE = 0.2, 0.1, 0.35
+CONTRAST, BRIGHTNESS, HOLE, GRAIN = 0.2, 0.1, 0.35, 0.3
 
 
 def warp(images: tf.Tensor, draws: Draws) -> tf.Tensor:
@@ -32,6 +32,10 @@ def warp(images: tf.Tensor, draws: Draws) -> tf.Tensor:
 
 def mirror(images: tf.Tensor, draws: Draws) -> tf.Tensor:
     return tf.where(draws.uniform(1, 1, 1) < 0.5, tf.reverse(images, [2]), images)
+
+
+def grain(images: tf.Tensor, draws: Draws) -> tf.Tensor:
+    return images + GRAIN * draws.uniform(1, 1, 1) * draws.signed(*images.shape[1:])
 
 
 def disturb(images: tf.Tensor, draws: Draws) -> tf.Tensor:

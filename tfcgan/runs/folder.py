@@ -66,7 +66,10 @@ class RunFolder:
             """A spreadsheet would run some text as a formula."""
             return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
 
-        with replacing(self.path / name) as draft, draft.open("w", -1, "utf-8", newline="") as file:
+        with (
+            replacing(self.path / name) as draft,
+            draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+        ):
             writer = csv.writer(file)
             writer.writerow(map(as_text, columns))
             cells = (map(as_text, column.tolist()) for column in columns.values())

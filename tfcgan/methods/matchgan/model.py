@@ -13,7 +13,7 @@ from tfcgan.methods.matchgan.pairs import interleaved_targets, nearby_choices
 from tfcgan.methods.matchgan.schedule import Phase, learning_rate, phase_at
 from tfcgan.nn import adversarial
 from tfcgan.nn.adam import Adam, warm_cosine
-from tfcgan.nn.augment import disturb, mirror, warp
+from tfcgan.nn.augment import disturb, grain, mirror, warp
 from tfcgan.nn.draws import Draws
 from tfcgan.nn.layers import Shape
 from tfcgan.nn.model import AdversarialModel, Losses, Player
@@ -119,7 +119,7 @@ class MatchGAN(AdversarialModel):
         return logs | {f"generator_{name}": term for name, term in terms.items()}
 
     def _teach(self, real: tf.Tensor, labels: tf.Tensor, draws: Draws) -> Losses:
-        distorted = disturb(warp(real, draws), draws)
+        distorted = grain(disturb(warp(real, draws), draws), draws)
         if self.phase.self_training:
             belief = self.doubt.belief(self.classifier(real), labels)
             unknown = tf.reduce_any(labels < 0, axis=1)[:, None, None]
@@ -190,8 +190,9 @@ class MatchGAN(AdversarialModel):
             -tf.reduce_mean(scores) if recipe.wasserstein else adversarial.generator_loss(scores)
         )
         if recipe.teaching:
-            # Seen through a warp, a pattern that fools only this classifier is worth little.
-            options = self.schema.log_options(self.forward(self.classifier, warp(fake, draws)))
+            # Warped and grainy, a faint pattern that fools only this classifier is worth little.
+            seen = grain(warp(fake, draws), draws)
+            options = self.schema.log_options(self.forward(self.classifier, seen))
             named = losses.guidance_loss(options, task.wanted)
         else:
             named = losses.class_loss(self.schema, verdict.classes, task.target)
