@@ -3,6 +3,7 @@ import pytest
 from support import shapes
 
 from tfcgan.labels.graph import neighbour_graph
+from tfcgan.labels.naming import name_clusters
 from tfcgan.labels.noise import add_noise
 from tfcgan.labels.spreading import neighbour_votes
 from tfcgan.labels.start import infer_start
@@ -24,9 +25,18 @@ def test_clean_labels_win_where_clusters_are_not_the_classes(digits):
     assert (start.logits(heavy).argmax(axis=1) == heavy).mean() > 0.995
 
 
-def test_labels_that_hold_nothing_are_not_called_certain(digits):
-    given = np.random.default_rng(5).integers(10, size=5_000)
-    assert infer_start(digits.train.images, given, 10, seed=0).certainty.min() < 0.9
+@pytest.mark.parametrize("classes", [2, 10])
+def test_labels_that_the_images_say_nothing_about_stand(digits, classes):
+    given = np.random.default_rng(5).integers(classes, size=5_000)
+    start = infer_start(digits.train.images, given, classes, seed=0)
+    assert not start.informed
+    assert (start.logits(given).argmax(axis=1) == given).all()
+
+
+def test_two_clusters_with_the_same_labels_are_not_named_with_certainty():
+    cut = np.arange(300) % 3
+    given = np.where(cut == 2, 2, np.arange(300) // 3 % 2)
+    np.testing.assert_allclose(name_clusters(cut, given, 3).certainty, [0.5, 0.5, 1], atol=0.01)
 
 
 def test_no_image_hears_its_own_label():

@@ -25,13 +25,13 @@ class Recipe:
     classes_per_batch: int = 4
     n_critic: int = 1
     generator_rate: float = 1e-3
-    discriminator_rate: float = 5e-4
+    discriminator_rate: float = 1e-3
     beta_2: float = 0.99
     decay: str = "cosine"
 
     wasserstein: bool = False  # else the non-saturating loss, with D told each image's attributes
     penalty: float = 0
-    class_weight: float = 1
+    class_weight: float = 0.3
     cycle: float = 0
     sparsity: float = 4  # weight of the mean change of a pixel
     certainty: float = 0.97  # how sure the classifier should be of an edit; more is a caricature
@@ -59,6 +59,7 @@ PAPER = Recipe(
     decay="linear",
     wasserstein=True,
     penalty=10,
+    class_weight=1,
     cycle=10,
     sparsity=0,
 )

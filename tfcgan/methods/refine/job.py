@@ -12,7 +12,7 @@ from tfcgan.data.batches import shuffled
 from tfcgan.data.dataset import UNKNOWN, Dataset
 from tfcgan.data.store import check_size
 from tfcgan.errors import TfcganError, some
-from tfcgan.labels.start import infer_start
+from tfcgan.labels.start import Start, infer_start
 from tfcgan.methods.job import Findings, Job, Metric, Networks
 from tfcgan.methods.refine.config import PAPER_IMAGES_PER_CLASS, Recipe, preset
 from tfcgan.methods.refine.experiment import Experiment
@@ -77,10 +77,13 @@ class RefineJob(Job):
         self._first_labels = self._given[self._rows]
         self._evidence = np.zeros((len(self._given), classes), np.float32)
         self._certainty = np.ones(classes)
+        self._warnings: list[str] = []
         if recipe.graph_start:
             given = self._first_labels
             start = infer_start(self._images[self._rows], given, classes, settings.seed)
-            log.info("The images suggest a noise level of %.2f.", start.channel.noise)
+            self._warnings = _warnings(start, self._names)
+            if start.informed:
+                log.info("The images suggest a noise level of %.2f.", start.channel.noise)
             self._first_labels, self._certainty = start.logits(given).argmax(1), start.certainty
             self._evidence = start.channel.evidence(self._given)  # all that held-out images have
             self._evidence[self._rows] = start.logits(given, recipe.anchor)
@@ -113,11 +116,7 @@ class RefineJob(Job):
         findings.pictures["label_changes"] = pictures.confusion(
             confusion_counts(self._given, labels, len(names)), self._names, "given", "label"
         )
-        if len(doubtful := names[self._certainty < SURE]):
-            findings.warnings.append(
-                "The labels hold too little to be sure which group of images is which class. "
-                f"These may be swapped: {', '.join(doubtful)}. Look at the samples."
-            )
+        findings.warnings += self._warnings
         if experiment := self._experiment:
             for name, which, compared, rows in (
                 ("label_accuracy_given", "as given", self._given, everything),
@@ -144,6 +143,19 @@ class RefineJob(Job):
         labels, seeds = np.indices((min(len(self._names), GRID_CLASSES), GRID_COLUMNS))
         images = self._draw(labels.ravel(), seeds.ravel())
         return Findings({"samples": pictures.grid(images.reshape(*labels.shape, *self._shape))})
+
+
+def _warnings(start: Start, names: tuple[str, ...]) -> list[str]:
+    if not start.informed:
+        return [
+            "The images' structure says too little about these labels, so they stand unchecked."
+        ]
+    if doubtful := np.array(names)[start.certainty < SURE].tolist():
+        return [
+            "The labels hold too little to be sure which group of images is which class. "
+            f"These may be swapped: {some(doubtful, 10)}. Look at the samples."
+        ]
+    return []
 
 
 JOB = RefineJob
