@@ -10,7 +10,7 @@ class Recipe:
     """The defaults are the `fast` preset."""
 
     networks: str = "slim"
-    steps: int = 6_000
+    steps: int = 5_000
     batch_size: int = 16
     mirror: bool = False
 
@@ -31,9 +31,9 @@ class Recipe:
 
     wasserstein: bool = False  # else the non-saturating loss, with D told each image's attributes
     penalty: float = 0
-    class_weight: float = 0.3
+    class_weight: float = 0.2
     cycle: float = 0
-    sparsity: float = 4  # weight of the mean change of a pixel
+    sparsity: float = 2  # weight of the mean change of a pixel
     certainty: float = 0.97  # how sure the classifier should be of an edit; more is a caricature
 
     pretext: str = "match"  # or "triplet", "rotation", "none"
@@ -80,5 +80,5 @@ SETUPS |= {"stargan": SETUPS["C"], "matchgan": SETUPS["G"], "triplet": SETUPS["H
 
 
 def preset(name: str, image_size: int, setup: str | None = None) -> Recipe:
-    recipe = PAPER if name == "paper" else Recipe(steps=6_000 if image_size > 32 else 1_200)
+    recipe = PAPER if name == "paper" else Recipe(steps=5_000 if image_size > 32 else 1_200)
     return replace(recipe, **SETUPS[setup]) if setup else recipe
