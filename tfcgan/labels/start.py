@@ -62,8 +62,9 @@ def infer_start(images: np.ndarray, given: np.ndarray, classes: int, seed: int) 
     certainty = np.ones(classes)
     if naming and _stands_out(naming, graph, blind) and likelihood < naming.log_likelihood + margin:
         belief, channel, certainty = votes[..., -1], naming.channel, naming.certainty
+        walk = random_walk(graph)
         for _ in range(CLUSTER_BLUR):
-            belief = random_walk(graph) @ belief
+            belief = walk @ belief
     elif likelihood < blind + margin:
         clean = Channel(UNCHECKED_NOISE, np.full(classes, 1 / classes))
         return Start(np.zeros(belief.shape, np.float32), clean, certainty, informed=False)

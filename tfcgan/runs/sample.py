@@ -9,6 +9,7 @@ from urllib.parse import quote
 import numpy as np
 
 from tfcgan import pictures
+from tfcgan.data.photos import ENDINGS
 from tfcgan.errors import TfcganError
 from tfcgan.methods.refine.config import Recipe
 from tfcgan.methods.refine.sampling import draw
@@ -49,7 +50,7 @@ def sample(
         if len(classes) * count * size**2 > MAX_GRID_PIXELS:
             raise TfcganError("that many images do not fit one grid; give --out a folder")
         paths, images = [out], iter([pictures.grid(np.stack(list(rows)))])
-    elif out.suffix.lower() in (".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff"):
+    elif out.suffix.lower() in ENDINGS:
         raise TfcganError(f"--out must be a .png file or a folder, not {out.name}")
     else:
         paths = [out / _folder_name(name) / f"{each}.png" for name in classes for each in seeds]
