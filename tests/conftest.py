@@ -1,11 +1,12 @@
 import os
 
 os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
+os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"  # as tfcgan sets it, which is imported later here
 
 import pytest
 import tensorflow as tf
 from hypothesis import settings
-from support import shapes, write_idx_folder
+from support import BLUE, RED, encode, shapes, write_idx_folder
 
 import tfcgan
 from tfcgan.data.digits import read_digits
@@ -41,3 +42,26 @@ def run(tmp_path_factory, run_settings):
     folder = tmp_path_factory.mktemp("run")
     tfcgan.train(run_settings, folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def editor(tmp_path_factory):
+    """A run that has learned to turn blue bars red and back, from a fifth of their labels."""
+    folder, lines = tmp_path_factory.mktemp("bars"), ["file,Red"]
+    for i, image in enumerate(shapes(100)[0]):
+        (folder / f"{i}.png").write_bytes(encode(image * (RED if i % 2 else BLUE)))
+        lines.append(f"{i}.png,{i % 2 if i < 20 else ''}")
+    (folder / "labels.csv").write_text("\n".join(lines))
+    run = tmp_path_factory.mktemp("editor")
+    tfcgan.train(tfcgan.Settings("matchgan", folder, labels=folder / "labels.csv", steps=120), run)
+    return run
+
+
+@pytest.fixture(scope="session")
+def exported(editor, tmp_path_factory):
+    return tfcgan.export(editor, tmp_path_factory.mktemp("models"))
+
+
+@pytest.fixture(scope="session")
+def exported_run(run, tmp_path_factory):
+    return tfcgan.export(run, tmp_path_factory.mktemp("models"))

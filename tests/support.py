@@ -26,6 +26,15 @@ def shapes(count, size=16, seed=0):
     return images.astype(np.uint8)[..., None], labels
 
 
+RED, BLUE = np.uint8([1, 0, 0]), np.uint8([0, 0, 1])
+BAR = shapes(1, seed=4)[0][0]
+
+
+def redness(image):
+    image = np.asarray(image)
+    return image[..., 0].mean() - image[..., 2].mean()
+
+
 def idx_bytes(array):
     header = struct.pack(f">4B{array.ndim}I", 0, 0, 8, array.ndim, *array.shape)
     return header + array.astype(np.uint8).tobytes()

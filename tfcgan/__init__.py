@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import platform
 from typing import TYPE_CHECKING, Any
 
 from tfcgan.errors import TfcganError
@@ -14,9 +15,12 @@ if TYPE_CHECKING:
     from tfcgan.runs.edit import edit
     from tfcgan.runs.export import export
     from tfcgan.runs.sample import sample
+    from tfcgan.runs.server import serve
     from tfcgan.runs.train import train
+    from tfcgan.serving.client import Client
 
 __all__ = [
+    "Client",
     "MatchGAN",
     "RefineGAN",
     "Schema",
@@ -25,19 +29,25 @@ __all__ = [
     "edit",
     "export",
     "sample",
+    "serve",
     "train",
 ]
 
 os.environ["KERAS_BACKEND"] = "tensorflow"
+if platform.machine() in ("x86_64", "AMD64"):
+    # TensorFlow leaves oneDNN off on processors without AVX-512, where it is faster too.
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
 # Imported on first use, because TensorFlow takes seconds to load.
 _HOMES = {
+    "Client": "serving.client",
     "MatchGAN": "methods.matchgan.model",
     "Schema": "labels.schema",
     "edit": "runs.edit",
     "RefineGAN": "methods.refine.model",
     "export": "runs.export",
     "sample": "runs.sample",
+    "serve": "runs.server",
     "train": "runs.train",
 }
 

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 import tfcgan
 from tfcgan.errors import TfcganError
+from tfcgan.files import is_url
 from tfcgan.settings import METHODS, PRESETS, SETUPS, Settings
 
 
@@ -19,7 +20,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         verb = arguments.pop("verb")
         if verb == "train":
             arguments["settings"] = _take_settings(arguments)
-        _load_tensorflow_quietly()
+        model = arguments.get("model") or arguments.get("run") or ""
+        if not (is_url(model) or "upstream" in arguments):
+            _load_tensorflow_quietly()
         log = logging.getLogger("tfcgan")
         log.handlers, log.propagate = [logging.StreamHandler(sys.stdout)], False
         log.setLevel(logging.INFO)
@@ -63,14 +66,15 @@ def _parser() -> argparse.ArgumentParser:
     add("--setup", choices=SETUPS, help="one of the MatchGAN paper's comparisons")
 
     add = verbs.add_parser("edit", help="change the attributes of photos").add_argument
-    add("model", metavar="RUN_OR_MODEL")
+    add("model", metavar="RUN_OR_MODEL", help="a run, an export, or a served model's URL")
     add("images", nargs="+", metavar="IMAGE", help="a photo, or a folder of them")
     add("--set", dest="edits", metavar="A=1,B=0", help="what to change; a fraction goes part way")
     add("--out", metavar="PATH", help="a folder (default: edited), or a .png for a single photo")
     add("--sheet", metavar="FILE.png", help="write one picture with each attribute's edit")
+    add("--whole", action="store_true", help="the photos are framed already: look for no face")
 
     add = verbs.add_parser("sample", help="draw images of chosen classes").add_argument
-    add("run", metavar="RUN")
+    add("run", metavar="RUN_OR_MODEL", help="a run, an export, or a served model's URL")
     add("--out", metavar="PATH", help="a .png grid (default: samples.png), or a folder of files")
     add("--classes", type=_names, metavar="A,B,...", help="default: all")
     add("--count", type=int, metavar="N", help="images of each class (default: 10)")
@@ -79,6 +83,13 @@ def _parser() -> argparse.ArgumentParser:
     add = verbs.add_parser("export", help="write a SavedModel for TF Serving").add_argument
     add("run", metavar="RUN")
     add("--out", required=True, metavar="MODEL_DIR", help="gets the next numbered version")
+
+    add = verbs.add_parser("serve", help="serve a model over REST, with a web page").add_argument
+    add("model", nargs="?", metavar="MODEL_DIR", help="a folder of exported versions, or a run")
+    add("--name", help="the model's name in its URL (default: the folder's)")
+    add("--port", type=int, help="default: 8501")
+    add("--host", help="the address to listen on (default: 127.0.0.1, this machine only)")
+    add("--upstream", metavar="URL", help="front a model server that runs elsewhere")
     return parser
 
 

@@ -8,6 +8,10 @@ from pathlib import Path
 from typing import Any
 
 
+def is_url(place: str | Path) -> bool:
+    return str(place).lower().startswith(("http://", "https://"))
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft to write. It becomes `path` if the block succeeds."""

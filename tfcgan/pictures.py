@@ -1,20 +1,17 @@
-"""Grids and charts, as uint8 images."""
+"""Grids of images, and PNG files."""
 
 import io
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from matplotlib import font_manager
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
 from PIL import Image, ImageDraw, ImageFont, PngImagePlugin, UnidentifiedImageError
 
 from tfcgan.errors import TfcganError
+from tfcgan.files import replacing
 
 MAKER = "tfcgan"
-MAX_NAMED_CLASSES = 30
 TITLE_WIDTH, TITLE_HEIGHT = 96, 18
 
 
@@ -27,11 +24,13 @@ def grid(images: np.ndarray) -> np.ndarray:
 
 def sheet(images: np.ndarray, titles: Sequence[str]) -> np.ndarray:
     """An RGB grid with a title above each column. Small images are enlarged to fit the titles."""
+    from matplotlib import font_manager  # slow to load, and most edits make no sheet
+
     zoom = math.ceil(TITLE_WIDTH / images.shape[3])
-    picture = grid(images.repeat(zoom, axis=2).repeat(zoom, axis=3))
-    picture = np.broadcast_to(picture, (*picture.shape[:2], 3))
+    cells = grid(images.repeat(zoom, axis=2).repeat(zoom, axis=3))
+    cells = np.broadcast_to(cells, (*cells.shape[:2], 3))
     canvas = Image.fromarray(
-        np.pad(picture, [(TITLE_HEIGHT, 0), (0, 0), (0, 0)], constant_values=255)
+        np.pad(cells, [(TITLE_HEIGHT, 0), (0, 0), (0, 0)], constant_values=255)
     )
     pen, width = ImageDraw.Draw(canvas), canvas.width / images.shape[1]
     font = ImageFont.truetype(font_manager.findfont("DejaVu Sans"), 11)
@@ -41,38 +40,21 @@ def sheet(images: np.ndarray, titles: Sequence[str]) -> np.ndarray:
     return np.asarray(canvas)
 
 
-def confusion(counts: np.ndarray, names: Sequence[str], rows: str, columns: str) -> np.ndarray:
-    figure = Figure(figsize=(5, 4.2), layout="constrained")
-    axes = figure.subplots()
-    shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
-    figure.colorbar(axes.imshow(shares, cmap="Blues", vmin=0, vmax=1))
-    axes.set(ylabel=rows, xlabel=columns)
-    if len(names) <= MAX_NAMED_CLASSES:
-        short = [name[:16] for name in names]
-        turn = 90 if max(map(len, short)) > 2 else 0
-        axes.set_xticks(range(len(names)), short, parse_math=False, rotation=turn)
-        axes.set_yticks(range(len(names)), short, parse_math=False)
-    return _render(figure)
+def picture(pixels: np.ndarray) -> Image.Image:
+    return Image.fromarray(pixels[..., 0] if pixels.shape[-1] == 1 else pixels)
 
 
-def curves(title: str, lines: Mapping[str, Mapping[int, float]]) -> np.ndarray:
-    figure = Figure(figsize=(5, 3.2), layout="constrained")
-    axes = figure.subplots()
-    for name, points in lines.items():
-        axes.plot(list(points), list(points.values()), ".-", label=name)
-    axes.set(title=title, xlabel="step")
-    axes.grid(alpha=0.3)
-    axes.legend()
-    return _render(figure)
-
-
-def png(image: np.ndarray) -> bytes:
+def png(image: np.ndarray | Image.Image) -> bytes:
     info, buffer = PngImagePlugin.PngInfo(), io.BytesIO()
     info.add_text("Software", MAKER)
-    Image.fromarray(image[..., 0] if image.shape[-1] == 1 else image).save(
-        buffer, "PNG", pnginfo=info, compress_level=1
-    )
+    image = picture(image) if isinstance(image, np.ndarray) else image
+    image.save(buffer, "PNG", pnginfo=info, compress_level=1)
     return buffer.getvalue()
+
+
+def write(path: Path, image: np.ndarray | Image.Image) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(png(image))
 
 
 def check_replaceable(path: Path) -> None:
@@ -86,9 +68,3 @@ def check_replaceable(path: Path) -> None:
         ours = False
     if not ours:
         raise TfcganError(f"{path} exists and tfcgan did not write it; choose another --out")
-
-
-def _render(figure: Figure) -> np.ndarray:
-    canvas = FigureCanvasAgg(figure)
-    canvas.draw()
-    return np.asarray(canvas.buffer_rgba())[..., :3].copy()

@@ -52,11 +52,11 @@ def test_photos_open_upright_and_in_eight_bits(tmp_path):
     turned = write(tmp_path / "turned.png", np.rot90(IMAGES[0]), exif=exif)
     deep = write(tmp_path / "deep.png", IMAGES[0].astype(np.uint16) * 257)
     for path in turned, deep:
-        np.testing.assert_array_equal(open_photo(path), IMAGES[0])
+        np.testing.assert_array_equal(open_photo(path), IMAGES[0, ..., 0])
     for mode, name in ("CMYK", "a.jpg"), ("P", "b.gif"):
         Image.new("RGB", (4, 4), "red").convert(mode).save(tmp_path / name)
         np.testing.assert_allclose(
-            open_photo(tmp_path / name)[0, 0].astype(int), [255, 0, 0], atol=3
+            open_photo(tmp_path / name).getpixel((0, 0)), [255, 0, 0], atol=3
         )
 
 

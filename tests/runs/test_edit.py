@@ -1,37 +1,12 @@
 import numpy as np
 import pytest
 import tensorflow as tf
-from support import ServedModel, decode, encode, read_json, shapes
+from support import BAR, BLUE, RED, ServedModel, decode, encode, read_json, redness
 
 import tfcgan
 from tfcgan import Schema, Settings, TfcganError
 from tfcgan.data.dataset import Split
 from tfcgan.methods.matchgan.labels import visible_labels
-
-RED, BLUE = np.uint8([1, 0, 0]), np.uint8([0, 0, 1])
-BAR = shapes(1, seed=4)[0][0]
-
-
-@pytest.fixture(scope="module")
-def editor(tmp_path_factory):
-    """A run that has learned to turn blue bars red and back, from a fifth of their labels."""
-    folder, lines = tmp_path_factory.mktemp("bars"), ["file,Red"]
-    for i, image in enumerate(shapes(100)[0]):
-        (folder / f"{i}.png").write_bytes(encode(image * (RED if i % 2 else BLUE)))
-        lines.append(f"{i}.png,{i % 2 if i < 20 else ''}")
-    (folder / "labels.csv").write_text("\n".join(lines))
-    run = tmp_path_factory.mktemp("editor")
-    tfcgan.train(Settings("matchgan", folder, labels=folder / "labels.csv", steps=120), run)
-    return run
-
-
-@pytest.fixture(scope="module")
-def exported(editor, tmp_path_factory):
-    return tfcgan.export(editor, tmp_path_factory.mktemp("models"))
-
-
-def redness(image):
-    return image[..., 0].mean() - image[..., 2].mean()
 
 
 def test_the_export_edits_rows_of_any_size(exported):

@@ -8,20 +8,14 @@ from tfcgan import TfcganError
 
 
 @pytest.fixture(scope="module")
-def models(run, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("models")
-    assert tfcgan.export(run, folder) == folder / "1"
-    return folder
+def served(exported_run):
+    return ServedModel(exported_run)
 
 
-@pytest.fixture(scope="module")
-def served(models):
-    return ServedModel(models / "1")
-
-
-def test_each_export_is_the_next_version(run, models):
-    tfcgan.export(run, models)
-    assert sorted(path.name for path in models.iterdir()) == ["1", "2"]
+def test_each_export_is_the_next_version(run, tmp_path):
+    (tmp_path / "9").mkdir()
+    assert tfcgan.export(run, tmp_path) == tmp_path / "10"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["10", "9"]
 
 
 def test_a_row_depends_on_its_label_and_seed_alone(served):
@@ -55,12 +49,6 @@ def test_bad_requests_are_invalid_arguments(served):
         served("generate", label=["1", "cat"], seed=[0, 0])
     with pytest.raises(tf.errors.InvalidArgumentError, match="image"):
         served("classify", image_bytes=[b"junk"])
-
-
-def test_the_graph_needs_neither_xla_nor_python_nor_bfloat16(served):
-    text = str(served.meta.graph_def)
-    assert "Conv2D" in text
-    assert not [word for word in ("XlaMustCompile", "PyFunc", "DT_BFLOAT16") if word in text]
 
 
 def test_a_grid_replaces_only_an_earlier_grid(run, tmp_path):

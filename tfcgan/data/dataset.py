@@ -23,6 +23,7 @@ class Split:
     labels: np.ndarray  # in the order of `Dataset.names`; any may be UNKNOWN
     ids: np.ndarray  # how the user finds each image in the source
     people: np.ndarray | None = None  # who is in each image, where labels come by the person
+    photo_size: tuple[int, int] | None = None  # height and width before framing, if all share them
 
     def __len__(self) -> int:
         return len(self.labels)

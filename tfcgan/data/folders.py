@@ -7,7 +7,7 @@ import numpy as np
 
 from tfcgan.data.dataset import UNKNOWN, Dataset, Split
 from tfcgan.data.framing import CENTRE, Crop
-from tfcgan.data.photos import read_photos
+from tfcgan.data.reading import read_photos
 from tfcgan.data.table import read_table
 from tfcgan.errors import TfcganError
 
@@ -46,8 +46,12 @@ def read_splits(
     crop: Crop = CENTRE,
 ) -> tuple[Split, Split | None]:
     parts = ~is_test, is_test
-    images = read_photos([[root / id for id in ids[rows]] for rows in parts], size, crop)
-    train, test = (Split(i, labels[rows], ids[rows]) for i, rows in zip(images, parts, strict=True))
+    paths = [[root / id for id in ids[rows]] for rows in parts]
+    images, photo_size = read_photos(paths, size, crop)
+    train, test = (
+        Split(framed, labels[rows], ids[rows], photo_size=photo_size)
+        for framed, rows in zip(images, parts, strict=True)
+    )
     return train, test or None
 
 

@@ -29,6 +29,8 @@ def read_tfds(name: str, size: int | None) -> Dataset:
     size = size or default_size(features[image_key].shape)
     channels = 1 if features[image_key].shape[-1] in (1, 2) else 3
 
+    sides = features[image_key].shape[:2]
+    photo_size = sides if all(sides) else None
     shape, label = (size, size, channels), features[label_key]
     has_classes = isinstance(label, tfds.features.ClassLabel)
     names = tuple(label.names if has_classes else sorted(label.keys()))
@@ -51,7 +53,7 @@ def read_tfds(name: str, size: int | None) -> Dataset:
                 yield images
 
         images = collect(name, (splits[split].num_examples, *shape), chunks())
-        return Split(images, np.concatenate(labels), np.concatenate(ids))
+        return Split(images, np.concatenate(labels), np.concatenate(ids), photo_size=photo_size)
 
     train_name = "train" if "train" in splits else next(iter(splits))
     # Some sets keep their test labels secret, and give them as -1.

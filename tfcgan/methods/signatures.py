@@ -1,41 +1,24 @@
-"""Graph pieces that every method's export uses. Each row of a request stands alone."""
+"""The signatures that every method's export has. Each row of a request stands alone."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
+import json
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import tensorflow as tf
 
 from tfcgan.data.framing import Crop, frame
+from tfcgan.methods.decoding import checked, decode
 from tfcgan.methods.job import Signature
 from tfcgan.nn.pixels import to_signed
-
-MAX_QUOTED = 500
 
 
 def strings(name: str) -> tf.TensorSpec:
     return tf.TensorSpec([None], tf.string, name)
 
 
-def require(passed: tf.Tensor, items: tf.Tensor, message: str) -> AbstractContextManager[None]:
-    """Fail the request unless all `passed`. The first item that did not goes in the `{}`."""
-    before, _, after = message.partition("{}")
-    culprit = tf.strings.substr(tf.strings.reduce_join(items[~passed][:1]), 0, MAX_QUOTED)
-    check = tf.debugging.Assert(tf.reduce_all(passed), [tf.strings.join([before, culprit, after])])
-    return tf.control_dependencies([check])
-
-
-def positions(wanted: tf.Tensor, names: Sequence[str], kind: str) -> tf.Tensor:
-    """Where each wanted name is in `names`. An unknown one fails the request."""
-    matches = wanted[:, None] == tf.constant(names)
-    message = f"unknown {kind} '{{}}'; known: {', '.join(names)}"
-    with require(tf.reduce_any(matches, axis=1), wanted, message):
-        return tf.argmax(tf.cast(matches, tf.int32), axis=1)
-
-
-def decode(image_bytes: tf.Tensor) -> tf.Tensor:
-    """One encoded image as uint8, with the channels that it has."""
-    return tf.ensure_shape(tf.io.decode_image(image_bytes, expand_animations=False), [None] * 3)
+def each_photo(function: Callable[..., tf.Tensor], rows: Any, result: tf.TensorSpec) -> tf.Tensor:
+    """One at a time, so that memory holds one decoded photo."""
+    return tf.map_fn(function, rows, fn_output_signature=result, parallel_iterations=1)
 
 
 def classify_signature(
@@ -45,10 +28,10 @@ def classify_signature(
     names, shape, crop = data["names"], data["image_shape"], Crop(*data["crop"])
 
     def classify(image_bytes: tf.Tensor) -> dict[str, tf.Tensor]:
-        images = tf.map_fn(
-            lambda row: tf.ensure_shape(frame(decode(row), shape, crop), shape),
-            image_bytes,
-            fn_output_signature=tf.TensorSpec(shape, tf.uint8),
+        images = each_photo(
+            lambda file: tf.ensure_shape(frame(decode(file), shape, crop), shape),
+            checked(image_bytes),
+            tf.TensorSpec(shape, tf.uint8),
         )
         return {
             "probabilities": probabilities(to_signed(images)),
@@ -57,3 +40,16 @@ def classify_signature(
         }
 
     return classify, [strings("image_bytes")]
+
+
+def describe_signature(config: Mapping[str, Any], average: bytes) -> Signature:
+    """What a client needs to know, and no path from the machine that trained."""
+    data, method = config["data"], config["settings"]["method"]
+    groups = [data["names"]] if data["has_classes"] else data["groups"]
+    text = json.dumps({"method": method, "names": data["names"], "groups": groups})
+
+    def describe(request: tf.Tensor) -> dict[str, tf.Tensor]:
+        rows = tf.shape(request)
+        return {"description": tf.fill(rows, text), "average_bytes": tf.fill(rows, average)}
+
+    return describe, [strings("request")]

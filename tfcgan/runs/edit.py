@@ -1,21 +1,19 @@
 """The `edit` verb."""
 
-import io
 import logging
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import tensorflow as tf
-from PIL import Image, ImageOps
+from PIL import ImageOps
 
 from tfcgan import pictures
-from tfcgan.data.photos import ENDINGS, UNREADABLE, find_photos, open_photo
-from tfcgan.errors import TfcganError, some
-from tfcgan.files import replacing
-from tfcgan.labels.schema import Schema
-from tfcgan.runs.endpoints import Endpoints
+from tfcgan.data.photos import ENDINGS, find_photos
+from tfcgan.errors import NoFaceError, TfcganError, some
+from tfcgan.runs.opening import open_model
+from tfcgan.serving.model import Description, Model
+from tfcgan.serving.photo import Photo
 
 SHEET_PHOTOS, SHEET_ATTRIBUTES, SHEET_CELL = 50, 40, 218
 
@@ -28,11 +26,12 @@ def edit(
     edits: str | None = None,
     out: str | Path = "edited",
     sheet: str | Path | None = None,
+    whole: bool = False,
 ) -> list[Path]:
-    """Edit photos, or folders of them, with a run or an export. Returns the files written.
+    """Edit photos, or folders of them, with a run, an export or a URL. Returns the files written.
 
     `edits` such as `Blond_Hair=1,Young=0` writes a PNG for each photo under `out`.
-    `sheet` writes one picture that shows each attribute's edit.
+    `sheet` writes one picture that shows each attribute's edit. `whole` looks for no face.
     """
     if edits is None and sheet is None:
         raise TfcganError("say what to change with --set, or ask for a --sheet of all edits")
@@ -49,29 +48,28 @@ def edit(
             )
         pictures.check_replaceable(target)
 
-    endpoints, failures = Endpoints(model, "matchgan"), {}
+    editor, failures = open_model(model, "matchgan"), {}
+    about = editor.describe()
 
-    def read(photo: Path) -> np.ndarray | None:
+    def read(path: Path) -> Photo | None:
         try:
-            return open_photo(photo)
-        except UNREADABLE as error:
-            failures[photo] = f"{photo} ({error})"
+            return Photo.open(path, b"" if whole else about.average)
+        except TfcganError as error:
+            hint = " (--whole edits it as it is)" if isinstance(error, NoFaceError) else ""
+            failures[path] = f"{error}{hint}"
             return None
 
-    for photo, target in targets.items():
-        if (pixels := read(photo)) is not None:
-            _write(target, _edited(endpoints, pixels, [edits or ""])[0])
+    for path, target in targets.items():
+        if photo := read(path):
+            pictures.write(target, editor.edit(photo, edits or ""))
     for target in sheets:
-        opened = map(read, list(photos)[:SHEET_PHOTOS])
-        if rows := [_sheet_row(endpoints, pixels) for pixels in opened if pixels is not None]:
-            _write(
-                target,
-                pictures.sheet(np.stack(rows), ["input", *endpoints.config["data"]["names"]]),
-            )
+        opened = filter(None, map(read, list(photos)[:SHEET_PHOTOS]))
+        if rows := [_sheet_row(editor, about, Photo(photo.view)) for photo in opened]:
+            pictures.write(target, pictures.sheet(np.stack(rows), ["input", *about.names]))
             log.info("Wrote %s, a sheet of %d of %d photos.", target, len(rows), len(photos))
     if failures:
         others = "; the others were edited" if len(failures) < len(photos) else ""
-        raise TfcganError(f"cannot read {some(list(failures.values()))}{others}")
+        raise TfcganError(f"{some(list(failures.values()))}{others}")
     if targets:
         log.info("Wrote %s edited photos to %s.", f"{len(targets):,}", out)
     return [*targets.values(), *sheets]
@@ -115,25 +113,11 @@ def _targets(photos: dict[Path, Path], out: Path) -> dict[Path, Path]:
     return targets
 
 
-def _edited(endpoints: Endpoints, pixels: np.ndarray, edits: list[str]) -> list[np.ndarray]:
-    files = [tf.io.encode_png(pixels, compression=0).numpy()] * len(edits)
-    answer = endpoints("edit", image_bytes=files, edits=edits)["image_bytes"]
-    return [np.atleast_3d(np.asarray(Image.open(io.BytesIO(file)))) for file in answer]
-
-
-def _sheet_row(endpoints: Endpoints, pixels: np.ndarray) -> np.ndarray:
-    def picture(pixels: np.ndarray) -> Image.Image:
-        return Image.fromarray(pixels[..., 0] if pixels.shape[-1] == 1 else pixels).convert("RGB")
-
-    small = np.asarray(ImageOps.contain(picture(pixels), (SHEET_CELL, SHEET_CELL)))
-    schema = Schema.of(endpoints.config["data"])
-    seen = endpoints("classify", image_bytes=[pictures.png(small)])["probabilities"]
-    values = zip(schema.names, schema.contrary(seen)[0], strict=True)
-    edits = [f"{name}={value}" for name, value in values][:SHEET_ATTRIBUTES]
-    cells = [small, *_edited(endpoints, small, edits)]
-    return np.array([ImageOps.pad(picture(cell), (SHEET_CELL, SHEET_CELL)) for cell in cells])
-
-
-def _write(path: Path, pixels: np.ndarray) -> None:
-    with replacing(path) as draft:
-        draft.write_bytes(pictures.png(pixels))
+def _sheet_row(editor: Model, about: Description, photo: Photo) -> np.ndarray:
+    seen = editor.classify(photo)
+    edits = [
+        {name: float(seen[name] < 0.5 or any(name in group for group in about.groups))}
+        for name in about.names[:SHEET_ATTRIBUTES]
+    ]
+    cells = [photo.image, *(editor.edit(photo, each) for each in edits)]
+    return np.array([ImageOps.pad(cell.convert("RGB"), (SHEET_CELL, SHEET_CELL)) for cell in cells])

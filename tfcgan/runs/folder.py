@@ -80,12 +80,11 @@ class RunFolder:
             with replacing(self.path / f"{name}.keras") as draft:
                 network.save(draft)
 
-    def open_finished(self, method: str | None = None) -> tuple[dict[str, Any], Networks]:
+    def open_finished(self) -> tuple[dict[str, Any], Networks]:
         """The configuration and networks of a run that has ended."""
         config = self.config() if self.config_file.exists() else None
         if config is None:
             raise TfcganError(f"{self.path} is not a tfcgan run: it has no config.json")
-        check_method(self.path, config, method)
         if not self.results_file.exists():
             raise TfcganError(f"{self.path} is not finished; run its train command again")
         return config, {name: self._load(name) for name in ("generator", "classifier")}
@@ -106,8 +105,3 @@ class RunFolder:
             return json.loads(path.read_bytes())
         except ValueError as error:
             raise TfcganError(f"{path} is damaged: {error}") from error
-
-
-def check_method(path: Path, config: Mapping[str, Any], method: str | None) -> None:
-    if method not in (None, found := config["settings"]["method"]):
-        raise TfcganError(f"{path} was trained with --method {found}, and this needs {method}")

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tfcgan import pictures
+from tfcgan import charts, pictures
 from tfcgan.methods.job import Findings
 from tfcgan.runs.checkpoints import History
 
@@ -23,10 +23,10 @@ img[alt=samples] { width: 100%; image-rendering: pixelated }
 
 def render(config: Mapping[str, Any], findings: Findings, history: History) -> str:
     title = escape(f"{config['settings']['method']} on {config['data']['source']}")
-    charts: dict[str, History] = defaultdict(dict)
+    plots: dict[str, History] = defaultdict(dict)
     for name, points in history.items():
         group, line = name.split("/")
-        charts[group][line] = points
+        plots[group][line] = points
     sections = [
         f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title>',
         f"<style>{STYLE}</style><h1>{title}</h1>",
@@ -35,7 +35,7 @@ def render(config: Mapping[str, Any], findings: Findings, history: History) -> s
         "<h2>The trained model</h2>",
         *(_image(name, picture) for name, picture in findings.pictures.items()),
         "<h2>Training</h2>",
-        *(_image(name, pictures.curves(name, lines)) for name, lines in charts.items()),
+        *(_image(name, charts.curves(name, lines)) for name, lines in plots.items()),
         "<h2>Settings</h2>",
         _table(item for item in config["settings"].items() if item[1] is not None),
         "<h2>Recipe</h2>",

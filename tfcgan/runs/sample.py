@@ -1,6 +1,5 @@
 """The `sample` verb."""
 
-import functools
 import logging
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,10 +10,8 @@ import numpy as np
 from tfcgan import pictures
 from tfcgan.data.photos import ENDINGS
 from tfcgan.errors import TfcganError
-from tfcgan.methods.refine.config import Recipe
-from tfcgan.methods.refine.sampling import draw
-from tfcgan.nn.pixels import chunked
-from tfcgan.runs.folder import RunFolder
+from tfcgan.runs.opening import open_model
+from tfcgan.serving.model import MAX_ROWS
 from tfcgan.settings import MAX_SEED, check_range
 
 MAX_COUNT = 100_000
@@ -32,34 +29,37 @@ def sample(
 ) -> list[Path]:
     """Write `count` images of each class: as a grid if `out` is a PNG, else as class folders.
 
-    The images of a class have the seeds `seed`, `seed + 1` and so on, as in `generate`.
+    `run` is a run, an export or a URL. The images of a class have the seeds `seed`, `seed + 1`
+    and so on, as in `generate`.
     """
     check_range("count", count, 1, MAX_COUNT)
     check_range("seed", seed, 0, MAX_SEED)
-    config, networks = RunFolder(run).open_finished("refine")
-    names, size = config["data"]["names"], config["data"]["image_shape"][0]
+    model = open_model(run, "refine")
+    names = model.describe().names
     classes = classes or names
     if unknown := [name for name in classes if name not in names]:
         raise TfcganError(f"unknown class {unknown[0]!r}; the classes are {', '.join(names)}")
-    paint = chunked(functools.partial(draw, networks, Recipe(**config["recipe"])))
-    seeds = seed + np.arange(count)
-    rows = (paint(np.full(count, names.index(name)), seeds) for name in classes)
+    seeds = range(seed, seed + count)
+    parts = [seeds[start : start + MAX_ROWS] for start in range(0, count, MAX_ROWS)]
+    drawn = (model.generate(name, part) for name in classes for part in parts)
+    images = (np.atleast_3d(np.asarray(image)) for part in drawn for image in part)
 
     out = Path(out).expanduser()
     if out.suffix.lower() == ".png":
-        if len(classes) * count * size**2 > MAX_GRID_PIXELS:
+        shape = np.atleast_3d(np.asarray(model.generate(classes[0], [0])[0])).shape
+        if len(classes) * count * shape[0] ** 2 > MAX_GRID_PIXELS:
             raise TfcganError("that many images do not fit one grid; give --out a folder")
-        paths, images = [out], iter([pictures.grid(np.stack(list(rows)))])
+        pictures.check_replaceable(out)
+        paths = [out]
+        pictures.write(out, pictures.grid(np.reshape(list(images), (len(classes), count, *shape))))
     elif out.suffix.lower() in ENDINGS:
         raise TfcganError(f"--out must be a .png file or a folder, not {out.name}")
     else:
         paths = [out / _folder_name(name) / f"{each}.png" for name in classes for each in seeds]
-        images = (image for row in rows for image in row)
-    for path in paths:
-        pictures.check_replaceable(path)
-    for path, image in zip(paths, images, strict=True):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(pictures.png(image))
+        for path in paths:
+            pictures.check_replaceable(path)
+        for path, image in zip(paths, images, strict=True):
+            pictures.write(path, image)
     log.info("Wrote %s images to %s.", f"{len(classes) * count:,}", out)
     return paths
 

@@ -118,7 +118,8 @@ def _finish(
     folder.write_networks(job.networks())
     for name, columns in findings.tables.items():
         folder.write_table(f"{name}.csv", columns)
-    folder.write("samples.png", pictures.png(findings.pictures["samples"]))
+    for name in findings.pictures.keys() & {"samples", "average"}:
+        pictures.write(folder.path / f"{name}.png", findings.pictures[name])
     folder.write("report.html", report.render(config, findings, monitor.history).encode())
     results = {
         "data": config["data"],

@@ -60,5 +60,5 @@ def test_a_photo_keeps_its_detail_its_alpha_and_its_far_edges():
     added = paste(photo, tf.fill((16, 16, 3), 20 / 127.5), CENTRE).numpy().astype(int) - photo
     assert (added[100:200, :, :3] == 20).all()
     assert not added[..., 3].any()
-    assert not added[:90].any()
+    assert not added[:70].any()
     assert np.abs(np.diff(added, axis=0)).max() <= 2

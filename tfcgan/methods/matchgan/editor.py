@@ -1,6 +1,9 @@
 """Editing with trained networks: framed images, and whole photos."""
 
+import math
+
 import keras
+import numpy as np
 import tensorflow as tf
 
 from tfcgan.data.framing import Crop, split_alpha
@@ -38,13 +41,22 @@ class Editor:
 def paste(photo: tf.Tensor, difference: tf.Tensor, crop: Crop) -> tf.Tensor:
     """Add a framed image's difference to its uint8 photo, which so keeps its own detail."""
     colour, alpha = split_alpha(photo)
-    top, left, side = crop.box(photo)
-    grown = tf.image.resize(127.5 * difference, [side, side], "bicubic", antialias=True)
-    for axis, start in (0, top), (1, left):
-        # Past the crop, the nearest edge's difference fades, so that no seam shows.
-        places = tf.range(tf.shape(photo)[axis]) - start
-        nearest = tf.clip_by_value(places, 0, side - 1)
-        fade = tf.maximum(1 - tf.cast(tf.abs(places - nearest) / side, tf.float32) / FADE, 0)
-        grown = tf.gather(grown, nearest, axis=axis) * tf.reshape(fade, [-1, 1, 1][: 3 - axis])
-    edited = tf.saturate_cast(tf.round(tf.cast(colour, tf.float32) + grown), tf.uint8)
+    top, left, side = tf.unstack(tf.cast(crop.box(photo), tf.float32))
+    size = difference.shape[0]
+    # Past the crop, the nearest edge's difference fades, so that no seam shows.
+    margin = math.ceil(FADE * size) + 2
+    places = np.arange(-margin, size + margin)
+    nearest = places.clip(0, size - 1)
+    fade = np.minimum(1, (margin - np.abs(places - nearest)) / (margin - 2))
+    faded = tf.gather(tf.gather(difference, nearest), nearest, axis=1)
+    faded *= 127.5 * np.outer(fade, fade)[..., None]
+    scale = side / size
+    grown = tf.raw_ops.ScaleAndTranslate(
+        images=faded[None],
+        size=tf.shape(photo)[:2],
+        scale=[scale, scale],
+        translation=[top - margin * scale, left - margin * scale],
+        kernel_type="keyscubic",
+    )[0]
+    edited = tf.cast(tf.clip_by_value(tf.cast(colour, tf.float32) + grown + 0.5, 0, 255), tf.uint8)
     return tf.concat([edited, alpha], axis=-1)

@@ -3,18 +3,20 @@
 import tensorflow as tf
 
 from tfcgan.labels.schema import Schema
-from tfcgan.methods.signatures import positions, require
+from tfcgan.methods.checks import positions, require
 
 LEFT_ALONE = -1.0
+MAX_BYTES = 100_000
 EDIT = r"(?s).*\S\s*=\s*(0*1(\.0*)?|0+(\.\d*)?|\.\d+)"
 
 
 def parse(text: tf.Tensor, schema: Schema) -> tf.Tensor:
     """The value asked for each attribute, or LEFT_ALONE."""
-    parts = tf.strings.strip(tf.strings.split(text, ","))
+    with require(tf.strings.length(text) <= MAX_BYTES, f"edits is over {MAX_BYTES:,} bytes long"):
+        parts = tf.strings.strip(tf.strings.split(tf.identity(text), ","))
     parts = parts[parts != ""]
     well_formed = tf.strings.regex_full_match(parts, EDIT)
-    with require(well_formed, parts, "malformed edit '{}'; write NAME=VALUE, from 0 to 1"):
+    with require(well_formed, "malformed edit '{}'; write NAME=VALUE, from 0 to 1", parts):
         names = tf.strings.regex_replace(parts, r"\s*=[^=]*$", "")
         values = tf.strings.to_number(tf.strings.regex_replace(parts, r"(?s)^.*=\s*", ""))
     chosen = tf.one_hot(positions(names, schema.names, "attribute"), len(schema.names))
@@ -24,11 +26,11 @@ def parse(text: tf.Tensor, schema: Schema) -> tf.Tensor:
         for row in schema.members
     ]
     with (
-        require(times <= 1, tf.constant(schema.names), "{} is set twice"),
+        require(times <= 1, "{} is set twice", tf.constant(schema.names)),
         require(
             tf.linalg.matvec(schema.members, asked) <= 1.001,
-            tf.constant(groups),
             "{} exclude each other, so their values must not add up to more than 1",
+            tf.constant(groups),
         ),
     ):
         return tf.where(times > 0, asked, LEFT_ALONE)

@@ -17,7 +17,7 @@ from tfcgan.methods.job import Findings, Job, Metric, Networks
 from tfcgan.methods.matchgan import networks
 from tfcgan.methods.matchgan.batches import Sampler
 from tfcgan.methods.matchgan.config import Recipe, preset
-from tfcgan.methods.matchgan.editor import Editor
+from tfcgan.methods.matchgan.editor import Editor, paste
 from tfcgan.methods.matchgan.edits import LEFT_ALONE
 from tfcgan.methods.matchgan.labels import as_vectors, visible_labels
 from tfcgan.methods.matchgan.model import MatchGAN
@@ -29,6 +29,7 @@ from tfcgan.settings import Settings
 PAPER_SIZE = 128
 SHEET_IMAGES, SHEET_ATTRIBUTES = 10, 16
 GLANCE = 500
+AVERAGED, AVERAGE_SIDE = 1_000, 256
 
 
 class MatchJob(Job):
@@ -81,6 +82,7 @@ class MatchJob(Job):
 
     def conclude(self) -> Findings:
         findings = self._findings(None)
+        findings.pictures["average"] = self._average()
         if self.model.recipe.teaching:
             findings.metrics["estimated_noise"] = Metric(
                 float(self.model.doubt.level),
@@ -117,6 +119,16 @@ class MatchJob(Job):
                 protocol = f"Share of the labels of {len(rows):,} test images that it gets right"
                 findings.metrics["classifier_accuracy"] = Metric(float(right.mean()), protocol)
         return findings
+
+    def _average(self) -> np.ndarray:
+        """The mean training photo. It shows a client how to frame the photos that it sends."""
+        train = self._dataset.train
+        images = train.images[np.arange(len(train))[:: max(1, len(train) // AVERAGED)]]
+        size = np.array(train.photo_size or images.shape[1:3])
+        size = np.ceil(size * min(1, AVERAGE_SIDE / size.min())).astype(int)
+        grey = np.full((*size, images.shape[-1]), 128, np.uint8)
+        mean = to_signed(images.mean(axis=0).round().astype(np.uint8))
+        return paste(grey, mean, self._dataset.crop).numpy()
 
     def _sheet(self, split: Split) -> np.ndarray:
         """A row for each image: as it is, then with each attribute turned the other way."""

@@ -7,11 +7,13 @@ import tensorflow as tf
 
 from tfcgan.data.framing import Crop, frame
 from tfcgan.labels.schema import Schema
+from tfcgan.methods.checks import same_rows
+from tfcgan.methods.decoding import checked, decode
 from tfcgan.methods.job import Networks, Signature
 from tfcgan.methods.matchgan.config import Recipe
 from tfcgan.methods.matchgan.editor import Editor, paste
 from tfcgan.methods.matchgan.edits import parse
-from tfcgan.methods.signatures import classify_signature, decode, strings
+from tfcgan.methods.signatures import classify_signature, each_photo, strings
 from tfcgan.nn.pixels import to_signed
 
 PNG_EFFORT = 1  # more would take several times as long, to save a tenth of the bytes
@@ -29,12 +31,9 @@ def signatures(networks: Networks, config: Mapping[str, Any]) -> dict[str, Signa
         return tf.io.encode_png(paste(photo, difference, crop), PNG_EFFORT)
 
     def edit(image_bytes: tf.Tensor, edits: tf.Tensor) -> dict[str, tf.Tensor]:
-        rows = image_bytes, edits
-        return {
-            "image_bytes": tf.map_fn(
-                edit_row, rows, fn_output_signature=tf.TensorSpec([], tf.string)
-            )
-        }
+        with same_rows(image_bytes, edits):
+            rows = checked(image_bytes), edits
+        return {"image_bytes": each_photo(edit_row, rows, tf.TensorSpec([], tf.string))}
 
     return {
         "edit": (edit, [strings("image_bytes"), strings("edits")]),

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tfcgan import pictures
+from tfcgan import charts
 from tfcgan.data.dataset import UNKNOWN, Dataset
 from tfcgan.labels.noise import add_noise, choose_share
 from tfcgan.methods.job import Findings, Metric
@@ -96,7 +96,7 @@ class Experiment:
             f"Share of {samples:,} class-balanced samples that the oracle sees as asked for",
         )
         counts = confusion_counts(asked, seen, len(self._names))
-        findings.pictures["confusion"] = pictures.confusion(
+        findings.pictures["confusion"] = charts.confusion(
             counts, self._names, "class asked for", "class the oracle sees"
         )
         return images, asked

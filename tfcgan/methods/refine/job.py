@@ -7,7 +7,7 @@ import math
 import numpy as np
 from scipy import special
 
-from tfcgan import pictures
+from tfcgan import charts, pictures
 from tfcgan.data.batches import shuffled
 from tfcgan.data.dataset import UNKNOWN, Dataset
 from tfcgan.data.store import check_size
@@ -113,7 +113,7 @@ class RefineJob(Job):
         findings.metrics["labels_changed"] = Metric(
             1 - accuracy(labels, self._given), "Share of labels.csv that differs from the given"
         )
-        findings.pictures["label_changes"] = pictures.confusion(
+        findings.pictures["label_changes"] = charts.confusion(
             confusion_counts(self._given, labels, len(names)), self._names, "given", "label"
         )
         findings.warnings += self._warnings

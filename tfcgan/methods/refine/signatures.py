@@ -5,17 +5,20 @@ from typing import Any
 
 import tensorflow as tf
 
+from tfcgan.methods.checks import positions, same_rows
 from tfcgan.methods.job import Networks, Signature
 from tfcgan.methods.refine.config import Recipe
 from tfcgan.methods.refine.sampling import draw
-from tfcgan.methods.signatures import classify_signature, positions, strings
+from tfcgan.methods.signatures import classify_signature, strings
 
 
 def signatures(networks: Networks, config: Mapping[str, Any]) -> dict[str, Signature]:
     names, recipe = config["data"]["names"], Recipe(**config["recipe"])
 
     def generate(label: tf.Tensor, seed: tf.Tensor) -> dict[str, tf.Tensor]:
-        images = draw(networks, recipe, positions(label, names, "class"), seed)
+        with same_rows(label, seed):
+            classes = positions(label, names, "class")
+        images = draw(networks, recipe, classes, seed)
         return {"image_bytes": tf.io.encode_png(images)}
 
     def probabilities(images: tf.Tensor) -> tf.Tensor:

@@ -1,0 +1,1 @@
+"""Serving and calling models. It knows them only by their exported signatures."""
