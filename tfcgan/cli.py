@@ -64,6 +64,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--attributes", type=_names, metavar="A,B,...", help="the attributes to learn")
     add("--exclusive", type=_names, action="append", metavar="A,B,...", help="at most one holds")
     add("--setup", choices=SETUPS, help="one of the MatchGAN paper's comparisons")
+    add("--backbone", metavar="NAME", help="a pretrained model on the hub, its folder, or 'none'")
 
     add = verbs.add_parser("edit", help="change the attributes of photos").add_argument
     add("model", metavar="RUN_OR_MODEL", help="a run, an export, or a served model's URL")

@@ -64,7 +64,7 @@ def check_replaceable(path: Path) -> None:
     try:
         with Image.open(path) as image:
             ours = image.info.get("Software") == MAKER
-    except (UnidentifiedImageError, IsADirectoryError):
+    except UnidentifiedImageError, IsADirectoryError:
         ours = False
     if not ours:
         raise TfcganError(f"{path} exists and tfcgan did not write it; choose another --out")

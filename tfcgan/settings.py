@@ -35,6 +35,7 @@ class Settings:
     attributes: Sequence[str] | None = None
     exclusive: Sequence[Sequence[str]] | None = None
     setup: str | None = None
+    backbone: str | None = None
 
     def __post_init__(self) -> None:
         for name, choices in ("method", METHODS), ("preset", PRESETS):
@@ -52,6 +53,7 @@ class Settings:
         for name, value in (
             ("data", self.data and os.fspath(self.data)),
             ("labels", self.labels and os.fspath(self.labels)),
+            ("backbone", self.backbone and os.fspath(self.backbone)),
             ("attributes", tuple(self.attributes or ()) or None),
             ("exclusive", tuple(map(tuple, self.exclusive or ())) or None),
         ):

@@ -31,6 +31,9 @@ def stream(batch_at: Callable[[int], Any], first_step: int = 0) -> tf.data.Datas
     signature = tf.nest.map_structure(
         lambda array: tf.TensorSpec((None, *array.shape[1:]), array.dtype), batch_at(first_step)
     )
-    return tf.data.Dataset.from_generator(
+    batches = tf.data.Dataset.from_generator(
         lambda: map(batch_at, itertools.count(first_step)), output_signature=signature
-    ).prefetch(2)
+    )
+    options = tf.data.Options()
+    options.autotune.enabled = False  # `fit` would end by waiting up to a minute for its thread
+    return batches.prefetch(2).with_options(options)

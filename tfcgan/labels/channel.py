@@ -13,7 +13,7 @@ class Channel:
     shares: np.ndarray
 
     @classmethod
-    def fit(cls, belief: np.ndarray, given: np.ndarray, classes: int) -> "Channel":
+    def fit(cls, belief: np.ndarray, given: np.ndarray, classes: int) -> Channel:
         """Maximum likelihood. `belief[i]` is the probability that image i is of class `given[i]`.
 
         With u = noise * shares, the likelihood of a label is (1 - sum(u)) * belief + u[label].

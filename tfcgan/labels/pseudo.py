@@ -41,6 +41,6 @@ class Doubt(keras.Layer):
         return ops.stack([true - ops.softplus(log_odds), chance - ops.softplus(-log_odds)], axis=1)
 
 
-def self_training_loss(log_options: Tensor, belief: Tensor, confidence: float) -> Tensor:
-    """Learn, from a distorted image, what was sure of the plain one (Sohn et al. 2020)."""
-    return -ops.mean(ops.sum(ops.where(belief >= confidence, log_options, 0), axis=(1, 2)))
+def with_hints(logits: Tensor, hints: Tensor) -> Tensor:
+    """The classifier has learned from the hints, so the plain sum would count them twice."""
+    return ops.where(hints == 0, logits, 0.4 * logits + hints)

@@ -34,11 +34,11 @@ class Schema:
         self._valid = np.arange(slots) < self.counts[:, None]
 
     @classmethod
-    def of(cls, data: Mapping[str, Any]) -> "Schema":
+    def of(cls, data: Mapping[str, Any]) -> Schema:
         """From the `data` part of a run's configuration."""
         return cls(data["names"], data["groups"], data["has_classes"])
 
-    def ungrouped(self) -> "Schema":
+    def ungrouped(self) -> Schema:
         return Schema(self.names, classes=self.classes)
 
     def log_options(self, logits: Tensor) -> Tensor:

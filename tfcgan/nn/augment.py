@@ -8,10 +8,10 @@ TURN, ZOOM, SHEAR, SHIFT = 0.2, 0.12, 0.15, 0.07
 CONTRAST, BRIGHTNESS, HOLE, GRAIN = 0.2, 0.1, 0.35, 0.3
 
 
-def warp(images: tf.Tensor, draws: Draws) -> tf.Tensor:
+def warp(images: tf.Tensor, draws: Draws, strength: float = 1) -> tf.Tensor:
     """Turn, zoom, shear and shift each square float32 image a little."""
     size = images.shape[1]
-    turn, wide, tall, shear, right, down = tf.unstack(draws.signed(6), axis=1)
+    turn, wide, tall, shear, right, down = tf.unstack(strength * draws.signed(6), axis=1)
     cos, sin = tf.cos(TURN * turn), tf.sin(TURN * turn)
     a, b = (1 + ZOOM * wide) * cos, SHEAR * shear - sin
     c, d = sin, (1 + ZOOM * tall) * cos
@@ -34,8 +34,8 @@ def mirror(images: tf.Tensor, draws: Draws) -> tf.Tensor:
     return tf.where(draws.uniform(1, 1, 1) < 0.5, tf.reverse(images, [2]), images)
 
 
-def grain(images: tf.Tensor, draws: Draws) -> tf.Tensor:
-    return images + GRAIN * draws.uniform(1, 1, 1) * draws.signed(*images.shape[1:])
+def grain(images: tf.Tensor, draws: Draws, strength: float = 1) -> tf.Tensor:
+    return images + strength * GRAIN * draws.uniform(1, 1, 1) * draws.signed(*images.shape[1:])
 
 
 def disturb(images: tf.Tensor, draws: Draws) -> tf.Tensor:

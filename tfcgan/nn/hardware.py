@@ -21,7 +21,7 @@ class Hardware:
     xla: bool
 
     @classmethod
-    def detect(cls) -> "Hardware":
+    def detect(cls) -> Hardware:
         """Every GPU, or else the CPU."""
         gpus = tf.config.get_visible_devices("GPU")
         if gpus:

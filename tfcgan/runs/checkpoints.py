@@ -37,7 +37,7 @@ def restore(folder: Path, model: AdversarialModel) -> History:
             with np.load(path, allow_pickle=False) as stored:
                 arrays = [stored[f"arr_{i}"] for i in range(len(stored) - 1)]
                 history = json.loads(stored["history"].item())
-        except (zipfile.BadZipFile, EOFError, KeyError, ValueError):
+        except zipfile.BadZipFile, EOFError, KeyError, ValueError:
             log.warning("%s is damaged, and is passed over.", path)
             continue
         if [array.shape for array in arrays] != [tuple(v.shape) for v in model.state]:

@@ -71,7 +71,7 @@ class BuiltinServer:
                 path = newest(self._folder)
                 # A version that failed is tried again once it changes: it may be half copied.
                 files = {file: file.stat().st_ctime_ns for file in path.rglob("*")}
-            except (OSError, TfcganError):
+            except OSError, TfcganError:
                 continue
             if int(path.name) != self._current[0] and files != tried:
                 tried = files

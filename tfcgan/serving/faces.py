@@ -29,7 +29,7 @@ class Face(NamedTuple):
     width: float
     tilt: float  # degrees clockwise
 
-    def onto(self, other: "Face") -> np.ndarray:
+    def onto(self, other: Face) -> np.ndarray:
         """The affine map that lays this face on the other."""
         scale = other.width / self.width
         matrix = cv2.getRotationMatrix2D((self.x, self.y), self.tilt - other.tilt, scale)
@@ -136,7 +136,7 @@ def _detect(
 
 
 @functools.cache
-def _detector() -> "cv2.CascadeClassifier":
+def _detector() -> cv2.CascadeClassifier:
     weights = Path(cv2.__file__).with_name("data") / "haarcascade_frontalface_alt2.xml"
     if not weights.exists():
         raise TfcganError("this OpenCV has no face detector; install tfcgan[faces], or use --whole")

@@ -32,7 +32,7 @@ class Photo:
             self.view = self._colour
 
     @classmethod
-    def open(cls, file: str | Path | bytes, average: bytes, side: int | None = None) -> "Photo":
+    def open(cls, file: str | Path | bytes, average: bytes, side: int | None = None) -> Photo:
         name = "the photo" if isinstance(file, bytes) else file
         try:
             image = open_photo(io.BytesIO(file) if isinstance(file, bytes) else Path(file))

@@ -9,8 +9,8 @@ from typing import Any
 class Recipe:
     """The defaults are the `fast` preset."""
 
-    networks: str = "slim"
-    steps: int = 5_000
+    networks: str = "layered"
+    steps: int = 6_000
     batch_size: int = 16
     mirror: bool = False
 
@@ -19,24 +19,28 @@ class Recipe:
     teaching_batches: int = 4  # the size of its batch, in the editor's batches
     confidence: float = 0.9  # it learns from its own labels above this
     classifier_rate: float = 2e-3
+    distortion: float = 0.5  # the strength of the warp and grain in what it sees
+    backbone: str = ""  # a pretrained network whose guesses at unknown labels the classifier learns
+    balanced: bool = True  # the editor sees rare mixes of attributes more often than they occur
 
     unlabelled: bool = True  # train on images that have no label too
     alternate: bool = False  # labelled and unlabelled batches take turns
     classes_per_batch: int = 4
     n_critic: int = 1
-    generator_rate: float = 1e-3
-    discriminator_rate: float = 1e-3
+    generator_rate: float = 5e-4
+    discriminator_rate: float = 1.5e-3
     beta_2: float = 0.99
     decay: str = "cosine"
 
     wasserstein: bool = False  # else the non-saturating loss, with D told each image's attributes
     penalty: float = 0
-    class_weight: float = 0.2
+    class_weight: float = 1
     cycle: float = 0
-    sparsity: float = 2  # weight of the mean change of a pixel
-    certainty: float = 0.97  # how sure the classifier should be of an edit; more is a caricature
+    sparsity: float = 1.5  # weight of the mean change of a pixel
+    certainty: float = 0.995  # how sure the classifier should be of an edit; more is a caricature
+    contrast: float = 4  # the spread that each attribute's logits are brought to; 0 leaves them
 
-    pretext: str = "match"  # or "triplet", "rotation", "none"
+    pretext: str = "none"  # or "match", "triplet", "rotation"; beside a classifier they add nothing
     match_weight: float = 0.5
     match_real: bool = True
     match_translations: str = "all"  # or "labelled", "none"
@@ -51,6 +55,7 @@ PAPER = Recipe(
     networks="paper",
     steps=200_000,
     teaching=0,
+    balanced=False,
     alternate=True,
     n_critic=5,
     generator_rate=1e-4,
@@ -62,6 +67,18 @@ PAPER = Recipe(
     class_weight=1,
     cycle=10,
     sparsity=0,
+    contrast=0,
+    pretext="match",
+)
+# Small images have few pixels to an object, and a change of shape must redraw them.
+SMALL = Recipe(
+    networks="slim",
+    steps=1_200,
+    generator_rate=1e-3,
+    discriminator_rate=1e-3,
+    class_weight=0.2,
+    sparsity=2,
+    certainty=0.97,
 )
 
 # The letters are the rows of the paper's Table 1.
@@ -80,5 +97,5 @@ SETUPS |= {"stargan": SETUPS["C"], "matchgan": SETUPS["G"], "triplet": SETUPS["H
 
 
 def preset(name: str, image_size: int, setup: str | None = None) -> Recipe:
-    recipe = PAPER if name == "paper" else Recipe(steps=5_000 if image_size > 32 else 1_200)
+    recipe = PAPER if name == "paper" else Recipe() if image_size > 32 else SMALL
     return replace(recipe, **SETUPS[setup]) if setup else recipe

@@ -13,7 +13,7 @@ from tfcgan.methods.matchgan.config import Recipe
 from tfcgan.methods.matchgan.networks import FAMILIES
 
 # Below the first probability an attribute counts as absent, and above the second as present.
-ABSENT, PRESENT = 0.3, 0.7
+ABSENT, PRESENT = 0.2, 0.8
 FADE = 0.1  # an edit fades out this far past the crop, in sides of the crop
 
 

@@ -12,6 +12,8 @@ from tfcgan.data.attributes import choose_attributes
 from tfcgan.data.dataset import UNKNOWN, Dataset, Split
 from tfcgan.data.framing import CHUNK
 from tfcgan.data.styled_digits import STYLED_DIGITS
+from tfcgan.labels.pretrained import Backbone, available
+from tfcgan.labels.probe import guess_attributes
 from tfcgan.labels.schema import Schema
 from tfcgan.methods.job import Findings, Job, Metric, Networks
 from tfcgan.methods.matchgan import networks
@@ -51,6 +53,9 @@ class MatchJob(Job):
     @staticmethod
     def recipe_for(settings: Settings, dataset: Dataset) -> Recipe:
         recipe = preset(settings.preset, dataset.image_shape[0], settings.setup)
+        hidden = settings.labelled is not None and settings.labelled < 1
+        if recipe.teaching and recipe.unlabelled and (hidden or UNKNOWN in dataset.train.labels):
+            recipe = replace(recipe, backbone=available(settings.backbone))
         return replace(recipe, mirror=dataset.mirror)
 
     def __init__(
@@ -60,7 +65,16 @@ class MatchJob(Job):
         self._schema = Schema(dataset.names, dataset.groups, dataset.has_classes)
         self._rows, self._labels = visible_labels(settings, dataset.train, self._schema)
         recipe = replace(recipe, unlabelled=recipe.unlabelled and UNKNOWN in self._labels)
-        self._sampler = Sampler(self._labels, recipe, settings.seed)
+        self._hints = np.zeros(self._labels.shape, np.float32)
+        if recipe.backbone and recipe.unlabelled:
+            self._hints = guess_attributes(
+                Backbone(recipe.backbone),
+                dataset.train.images,
+                self._rows,
+                self._labels,
+                self._schema,
+            )
+        self._sampler = Sampler(self._labels, self._hints, recipe, settings.seed)
         with hardware.strategy.scope(), precision(hardware.precision):
             self.model = MatchGAN(dataset.image_shape, self._schema, recipe, settings.seed)
             head = networks.class_head(self.model.discriminator)
@@ -75,7 +89,8 @@ class MatchJob(Job):
 
     def batch_at(self, step: int) -> tuple[np.ndarray, ...]:
         chosen = self._sampler(step)
-        return self._dataset.train.images[self._rows[chosen]], self._labels[chosen]
+        images = self._dataset.train.images[self._rows[chosen]]
+        return images, self._labels[chosen], self._hints[chosen]
 
     def glance(self) -> Findings:
         return self._findings(GLANCE)

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from tfcgan.labels.pseudo import Doubt, self_training_loss
+from tfcgan.labels.pseudo import Doubt, with_hints
 from tfcgan.labels.schema import Schema
 from tfcgan.methods.matchgan import losses, networks, pretext
 from tfcgan.methods.matchgan.config import Recipe
-from tfcgan.methods.matchgan.pairs import interleaved_targets, nearby_choices
+from tfcgan.methods.matchgan.pairs import everyone, interleaved_targets, nearby_choices
 from tfcgan.methods.matchgan.schedule import Phase, learning_rate, phase_at
 from tfcgan.nn import adversarial
 from tfcgan.nn.adam import Adam, warm_cosine
@@ -29,6 +29,7 @@ class Task(NamedTuple):
     known: tf.Tensor  # 1 where the whole source vector can be relied on
     labelled: tf.Tensor  # 1 where the user gave it
     wanted: tf.Tensor | None = None  # what the classifier should say of the translation
+    gain: tf.Tensor | float = 1.0  # once its logits are multiplied by this
 
 
 class Verdict(NamedTuple):
@@ -41,8 +42,9 @@ class MatchGAN(AdversarialModel):
     """An attribute editor that learns from partly labelled images.
 
     `fit` takes batches of `(images, labels)`: uint8 images or floats from -1 to 1, and for each
-    name of the schema a 1, a 0, or -1 where it is unknown. Calling the model on
-    `(images, source, target)` translates images to floats from -1 to 1.
+    name of the schema a 1, a 0, or -1 where it is unknown. An optional third item holds logits
+    that guess at the unknown. Calling the model on `(images, source, target)`
+    translates images to floats from -1 to 1.
     """
 
     def __init__(
@@ -93,9 +95,10 @@ class MatchGAN(AdversarialModel):
         real, labels, draws = to_signed(data[0]), tf.cast(data[1], tf.float32), self.draws(data[0])
         if self.recipe.mirror:
             real = mirror(real, draws)
+        hints = data[2] if len(data) > 2 else tf.zeros_like(labels)
         if self.phase.teaching:
-            return self._teach(real, labels, draws)
-        task = self._task(real, labels, draws)
+            return self._teach(real, labels, hints, draws)
+        task = self._task(real, labels, hints, draws)
 
         with tf.GradientTape(persistent=True) as tape:
             unclipped = self._translate(real, task.source, task.target)
@@ -118,22 +121,24 @@ class MatchGAN(AdversarialModel):
         self.players["generator"].descend(tape, loss)
         return logs | {f"generator_{name}": term for name, term in terms.items()}
 
-    def _teach(self, real: tf.Tensor, labels: tf.Tensor, draws: Draws) -> Losses:
-        distorted = grain(disturb(warp(real, draws), draws), draws)
+    def _teach(self, real: tf.Tensor, labels: tf.Tensor, hints: tf.Tensor, draws: Draws) -> Losses:
+        strength = self.recipe.distortion
+        distorted = grain(disturb(warp(real, draws, strength), draws), draws, strength)
         if self.phase.self_training:
-            belief = self.doubt.belief(self.classifier(real), labels)
-            unknown = tf.reduce_any(labels < 0, axis=1)[:, None, None]
-            belief = tf.where(unknown, belief, 0)
+            belief = self.doubt.belief(with_hints(self.classifier(real), hints), labels)
+            # With a hint, doubt is worth learning too. Its own guess counts only where it is sure.
+            sure = tf.cast(belief >= self.recipe.confidence, tf.float32)
+            belief = tf.where(tf.reduce_any(hints != 0, axis=1)[:, None, None], belief, sure)
+            belief = tf.where(tf.reduce_any(labels < 0, axis=1)[:, None, None], belief, 0)
         with tf.GradientTape() as tape:
             logits = self.forward(self.classifier, distorted)
             loss = self.doubt.surprise(logits, labels)
             if self.phase.self_training:
-                options = self.schema.log_options(logits)
-                loss += self_training_loss(options, belief, self.recipe.confidence)
+                loss += losses.guidance_loss(self.schema.log_options(logits), belief)
         self.players["classifier"].descend(tape, loss)
         return {"classifier": loss}
 
-    def _task(self, real: tf.Tensor, labels: tf.Tensor, draws: Draws) -> Task:
+    def _task(self, real: tf.Tensor, labels: tf.Tensor, hints: tf.Tensor, draws: Draws) -> Task:
         schema, recipe = self.schema, self.recipe
         labelled = tf.cast(tf.reduce_all(labels >= 0, axis=1), tf.float32)
         if not recipe.teaching:
@@ -141,25 +146,30 @@ class MatchGAN(AdversarialModel):
             return Task(real, labels, target, labelled, labelled)
 
         logits = self.classifier(real)
-        choices = tf.argmax(self.doubt.belief(logits, labels), axis=-1)
+        choices = tf.argmax(self.doubt.belief(with_hints(logits, hints), labels), axis=-1)
         before = schema.one_hot(choices)
         after = schema.one_hot(nearby_choices(schema, choices, draws))
+        gain = 1.0
+        if recipe.contrast:  # else an attribute that the classifier is shy of is hardly edited
+            spread = tf.math.reduce_std(everyone(logits), axis=0)
+            gain = recipe.contrast / tf.clip_by_value(spread, 1, recipe.contrast)
         # A group that is not edited should look to the classifier exactly as it did.
-        seen = tf.exp(schema.log_options(logits))
+        seen = tf.exp(schema.log_options(gain * logits))
         kept = tf.reduce_sum(before * after, axis=-1, keepdims=True)
         wanted = seen + (1 - kept) * recipe.certainty * (after - seen)
         source, target = schema.attributes(before), schema.attributes(after)
-        return Task(real, source, target, tf.ones_like(labelled), labelled, wanted)
+        return Task(real, source, target, tf.ones_like(labelled), labelled, wanted, gain)
 
     def _translate(self, images: tf.Tensor, source: tf.Tensor, target: tf.Tensor) -> tf.Tensor:
         return self.forward(self.generator, images, target - source if self.relative else target)
 
     def _judge(self, images: tf.Tensor, vectors: tf.Tensor | None = None) -> Verdict:
         scores, classes, embedding = self.forward(self.discriminator, images)
+        classes = networks.by_patch(classes)
         if self.recipe.teaching and vectors is not None:
             # With a label for every image, the class head asks whether image and label fit.
-            scores += tf.reduce_sum(classes * (vectors - 0.5), axis=1, keepdims=True)
-        return Verdict(scores, classes, embedding)
+            scores += tf.reduce_sum(classes * (vectors[:, None] - 0.5), axis=2)
+        return Verdict(scores, tf.reduce_mean(classes, axis=1), embedding)
 
     def _discriminator_terms(
         self, task: Task, fake: tf.Tensor, on_fake: Verdict, draws: Draws
@@ -191,8 +201,8 @@ class MatchGAN(AdversarialModel):
         )
         if recipe.teaching:
             # Warped and grainy, a faint pattern that fools only this classifier is worth little.
-            seen = grain(warp(fake, draws), draws)
-            options = self.schema.log_options(self.forward(self.classifier, seen))
+            seen = grain(warp(fake, draws), draws, recipe.distortion)
+            options = self.schema.log_options(task.gain * self.forward(self.classifier, seen))
             named = losses.guidance_loss(options, task.wanted)
         else:
             named = losses.class_loss(self.schema, verdict.classes, task.target)

@@ -11,6 +11,8 @@ import keras
 from keras import KerasTensor as Tensor
 from keras import layers, ops
 
+from tfcgan.methods.matchgan.layered import layered_generator, patch_discriminator
+from tfcgan.methods.matchgan.parts import conv, direction, editor_inputs, padded, steered
 from tfcgan.nn.layers import Shape, fold, leaky, through, unfold
 
 
@@ -19,28 +21,20 @@ def slim_generator(shape: Shape, attributes: int) -> keras.Model:
 
     The change in pixels grows with the one asked for, so no change returns the image itself.
     """
-    image, change = inputs = _inputs(shape, attributes)
-    strength = ops.max(ops.abs(change), axis=1, keepdims=True)
-    code = leaky(layers.Dense(64)(3 * change / ops.maximum(strength, 1e-6)))
-
-    def steered(x: Tensor) -> Tensor:
-        # In float32: a CPU sums the gradients of a bfloat16 broadcast very badly.
-        scale, shift = ops.split(layers.Dense(2 * x.shape[-1], dtype="float32")(code), 2, axis=1)
-        x = layers.Multiply(dtype="float32")([x, 1 + scale[:, None, None]])
-        return leaky(layers.Add(dtype="float32")([x, shift[:, None, None]]))
-
-    x, skips = _padded(image, 8 if shape[0] <= 64 else 16), []
-    x = leaky(_conv(32)(through(fold(*x.shape[2:]), x)))
+    image, change = inputs = editor_inputs(shape, attributes)
+    strength, code = direction(change)
+    x, skips = padded(image, 8 if shape[0] <= 64 else 16), []
+    x = leaky(conv(32)(through(fold(*x.shape[2:]), x)))
     for width in (64, 128) if shape[0] <= 64 else (48, 64, 128):
         skips.append(x)
-        x = leaky(_conv(width, 2)(x))
+        x = leaky(conv(width, 2)(x))
     for _ in range(3):
-        x = layers.Add()([x, steered(_conv(128)(x))])
+        x = layers.Add()([x, steered(conv(128)(x), code)])
     for skip in reversed(skips):
         _, side, _, width = skip.shape
         x = through([layers.Conv2D(4 * width, 1), *unfold(side, width)], x)
-        x = _conv(width)(leaky(layers.Add()([x, skip])))
-        x = leaky(x) if skip is skips[0] else steered(x)
+        x = conv(width)(leaky(layers.Add()([x, skip])))
+        x = leaky(x) if skip is skips[0] else steered(x, code)
 
     planes, faint = shape[2] + 1, keras.initializers.RandomNormal(stddev=1e-3)
     x = layers.Conv2D(4 * planes, 3, padding="same", kernel_initializer=faint)(x)
@@ -52,12 +46,12 @@ def slim_generator(shape: Shape, attributes: int) -> keras.Model:
 
 def slim_discriminator(shape: Shape, attributes: int) -> keras.Model:
     image = keras.Input(shape)
-    x = leaky(_conv(32)(through(fold(*shape[1:]), image)))
+    x = leaky(conv(32)(through(fold(*shape[1:]), image)))
     for width in 64, 128:
-        x = leaky(_conv(width, 2)(x))
+        x = leaky(conv(width, 2)(x))
     patches = layers.Flatten(dtype="float32")(layers.Conv2D(1, 1)(x))
     while x.shape[1] > 4:
-        x = leaky(_conv(128, 2)(x))
+        x = leaky(conv(128, 2)(x))
     embedding = layers.Identity(dtype="float32")(leaky(layers.Dense(256)(layers.Flatten()(x))))
     scores = patches + layers.Dense(1, dtype="float32")(embedding)
     classes = layers.Dense(attributes, dtype="float32")(embedding)
@@ -66,10 +60,10 @@ def slim_discriminator(shape: Shape, attributes: int) -> keras.Model:
 
 def classifier(shape: Shape, attributes: int) -> keras.Model:
     image = keras.Input(shape)
-    x = layers.ReLU()(_conv(32)(through(fold(*shape[1:]), image)))
+    x = layers.ReLU()(conv(32)(through(fold(*shape[1:]), image)))
     for width in (64, 96, 128, 128)[: max(1, math.ceil(math.log2(shape[0] / 8)))]:
-        x = layers.ReLU()(_conv(width, 2)(x))
-    x = layers.Flatten()(layers.ReLU()(_conv(128)(x)))
+        x = layers.ReLU()(conv(width, 2)(x))
+    x = layers.Flatten()(layers.ReLU()(conv(128)(x)))
     logits = layers.Dense(attributes, dtype="float32")(layers.Dense(128, "relu")(x))
     return keras.Model(image, logits, name="classifier")
 
@@ -81,9 +75,9 @@ def paper_generator(shape: Shape, attributes: int) -> keras.Model:
         x = kind(width, kernel, stride, "same", use_bias=False, kernel_initializer=_torch())(x)
         return layers.GroupNormalization(groups=-1, epsilon=1e-5)(x)
 
-    image, target = inputs = _inputs(shape, attributes)
+    image, target = inputs = editor_inputs(shape, attributes)
     planes = layers.Reshape((*shape[:2], attributes))(layers.RepeatVector(shape[0] ** 2)(target))
-    x = _padded(layers.Concatenate()([image, planes]), 4)
+    x = padded(layers.Concatenate()([image, planes]), 4)
     for width, kernel, stride in (64, 7, 1), (128, 4, 2), (256, 4, 2):
         x = layers.ReLU()(normed(layers.Conv2D, width, kernel, stride, x))
     for _ in range(6):
@@ -110,7 +104,13 @@ def paper_discriminator(shape: Shape, attributes: int) -> keras.Model:
 
 
 def class_head(discriminator: keras.Model) -> keras.Model:
-    return keras.Model(discriminator.input, discriminator.outputs[1], name="classifier")
+    logits = ops.mean(by_patch(discriminator.outputs[1]), axis=1)
+    return keras.Model(discriminator.input, logits, name="classifier")
+
+
+def by_patch(classes: Tensor) -> Tensor:
+    """A discriminator gives class logits for each patch, or one row for them all."""
+    return classes if len(classes.shape) == 3 else classes[:, None]
 
 
 def head(width: int, outputs: int) -> keras.Model:
@@ -127,23 +127,10 @@ class Family:
 
 
 FAMILIES = {
+    "layered": Family(layered_generator, patch_discriminator, relative=True),
     "slim": Family(slim_generator, slim_discriminator, relative=True),
     "paper": Family(paper_generator, paper_discriminator, relative=False),
 }
-
-
-def _inputs(shape: Shape, attributes: int) -> list[Tensor]:
-    return [keras.Input(shape, name="image"), keras.Input((attributes,), name="condition")]
-
-
-def _padded(x: Tensor, multiple: int) -> Tensor:
-    spare = -x.shape[1] % multiple
-    return layers.ZeroPadding2D(((0, spare), (0, spare)))(x) if spare else x
-
-
-def _conv(width: int, stride: int = 1) -> layers.Conv2D:
-    initializer = keras.initializers.VarianceScaling(1.5)
-    return layers.Conv2D(width, 3, stride, "same", kernel_initializer=initializer)
 
 
 def _torch() -> keras.Initializer:

@@ -21,8 +21,8 @@ class Phase(NamedTuple):
 
 def phase_at(recipe: Recipe, step: int) -> Phase:
     if step < recipe.teaching_steps:
-        ready = recipe.unlabelled and step >= SUPERVISED_SHARE * recipe.teaching_steps
-        return Phase(teaching=True, self_training=ready)
+        ready = bool(recipe.backbone) or step >= SUPERVISED_SHARE * recipe.teaching_steps
+        return Phase(teaching=True, self_training=ready and recipe.unlabelled)
     step -= recipe.teaching_steps
     rounds, place = divmod(step, recipe.n_critic)
     # By the step's own parity, an even n_critic would never show G a labelled batch.
