@@ -14,7 +14,15 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
 
 def train_and_export(run: Path, *flags: object) -> tuple[float, float]:
-    """Seconds and peak GB of `train.py` in a new folder. The export goes to `run/model/1`."""
+    """As `timed_training`. The export goes to `run/model/1`."""
+    cost = timed_training(run, *flags)
+    export = [sys.executable, ROOT / "export.py", run, "--out", run / "model"]
+    subprocess.run(export, check=True, capture_output=True)
+    return cost
+
+
+def timed_training(run: Path, *flags: object) -> tuple[float, float]:
+    """Seconds and peak GB of `train.py` in a new folder."""
     run.mkdir(parents=True)
     started = time.monotonic()
     environment = {k: v for k, v in os.environ.items() if k != "TF_CPP_MIN_LOG_LEVEL"}
@@ -29,8 +37,6 @@ def train_and_export(run: Path, *flags: object) -> tuple[float, float]:
     seconds = time.monotonic() - started
     if status:
         sys.exit(f"the run failed; see {log.name}")
-    export = [sys.executable, ROOT / "export.py", run, "--out", run / "model"]
-    subprocess.run(export, check=True, capture_output=True)
     return seconds, usage.ru_maxrss * 1024 / 1e9
 
 

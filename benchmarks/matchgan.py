@@ -1,6 +1,6 @@
 """Quality, time and memory of the default editor, on CelebA's test faces.
 
-    python benchmarks/matchgan.py CELEBA_FOLDER OUT [--only NAME ...]
+    python benchmarks/matchgan.py CELEBA_FOLDER OUT [--only NAME ...] [--steps N]
 
 Whole aligned photos go through the exported model. Each gets the paper's five edits: every hair
 colour, and Male and Young turned the other way.
@@ -25,8 +25,10 @@ def main() -> None:
     parser.add_argument("celeba", type=Path)
     parser.add_argument("out", type=Path, help="a new folder for the runs")
     parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES))
+    parser.add_argument("--steps", help="in place of the preset's")
     arguments = parser.parse_args()
     flags = "--method", "matchgan", "--data", arguments.celeba
+    flags += ("--steps", arguments.steps) if arguments.steps else ()
     costs = {
         name: train_and_export(arguments.out / name, *flags, *CASES[name])
         for name in arguments.only
@@ -46,6 +48,7 @@ def scorer(celeba: Path, weights: Path, faces: int | None = None) -> Callable[[A
     from tfcgan.data.attributes import choose_attributes
     from tfcgan.data.framing import frame
     from tfcgan.data.sources import load
+    from tfcgan.methods.decoding import decode
 
     dataset = choose_attributes(load(str(celeba)), None, None)
     assert dataset.test
@@ -53,13 +56,13 @@ def scorer(celeba: Path, weights: Path, faces: int | None = None) -> Callable[[A
     real = see(dataset.test.images[:])
     thresholds = equal_error_thresholds(real, dataset.test.labels)
     balanced = ((real > thresholds) == dataset.test.labels).mean(axis=0)
-    print(f"REAL: {balanced.mean():.1%};", *map("{} {:.1%}".format, names, balanced))
+    print(f"REAL: {balanced.mean():.1%};", *map("{} {:.1%}".format, names, balanced, strict=True))
     truth, real = dataset.test.labels[:faces], real[:faces]
     files = np.array([(celeba / id).read_bytes() for id in dataset.test.ids[:faces]], object)
 
     @tf.function
     def framed(file: tf.Tensor) -> tf.Tensor:
-        return frame(tf.io.decode_image(file, 3, expand_animations=False), dataset.image_shape)
+        return frame(decode(file), dataset.image_shape)
 
     def edit(model: Any, rows: np.ndarray, index: int, values: np.ndarray) -> np.ndarray:
         edits = [f"{names[index]}={value}" for value in values]

@@ -24,7 +24,7 @@ def main() -> None:
     parser.add_argument("run", type=Path, help="a refine run on idx files")
     parser.add_argument("out", type=Path)
     arguments = parser.parse_args()
-    config, networks = RunFolder(arguments.run).open_finished("refine")
+    config, networks = RunFolder(arguments.run).open_finished()
     dataset = load(config["data"]["source"])
     with (arguments.run / "labels.csv").open(newline="") as file:
         given = np.array([row["given"] for row in csv.DictReader(file)])

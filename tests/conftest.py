@@ -1,12 +1,15 @@
 import os
+import tempfile
 
 os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
 os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"  # as tfcgan sets it, which is imported later here
+os.environ["XDG_CACHE_HOME"] = os.environ["HF_HOME"] = (CACHE := tempfile.TemporaryDirectory()).name
+os.environ["HF_HUB_OFFLINE"] = "1"
 
 import pytest
 import tensorflow as tf
 from hypothesis import settings
-from support import BLUE, RED, encode, shapes, write_idx_folder
+from support import BLUE, RED, encode, shapes, write_idx_folder, write_resnet
 
 import tfcgan
 from tfcgan.data.digits import read_digits
@@ -24,6 +27,11 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def digits():
     return read_digits(None)
+
+
+@pytest.fixture(scope="session")
+def backbone(tmp_path_factory):
+    return write_resnet(tmp_path_factory.mktemp("backbone"))
 
 
 @pytest.fixture(scope="session")
@@ -45,7 +53,7 @@ def run(tmp_path_factory, run_settings):
 
 
 @pytest.fixture(scope="session")
-def editor(tmp_path_factory):
+def editor(tmp_path_factory, backbone):
     """A run that has learned to turn blue bars red and back, from a fifth of their labels."""
     folder, lines = tmp_path_factory.mktemp("bars"), ["file,Red"]
     for i, image in enumerate(shapes(100)[0]):
@@ -53,7 +61,10 @@ def editor(tmp_path_factory):
         lines.append(f"{i}.png,{i % 2 if i < 20 else ''}")
     (folder / "labels.csv").write_text("\n".join(lines))
     run = tmp_path_factory.mktemp("editor")
-    tfcgan.train(tfcgan.Settings("matchgan", folder, labels=folder / "labels.csv", steps=120), run)
+    table = folder / "labels.csv"
+    tfcgan.train(
+        tfcgan.Settings("matchgan", folder, labels=table, steps=120, backbone=backbone), run
+    )
     return run
 
 

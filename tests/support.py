@@ -10,6 +10,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 from PIL import Image
+from safetensors.numpy import save_file
 
 from tfcgan.nn.hardware import mirrored
 
@@ -48,6 +49,28 @@ def write_idx_folder(folder, train, test=None):
             (folder / f"{name}-images-idx3-ubyte.gz").write_bytes(gzip.compress(idx_bytes(images)))
             (folder / f"{name}-labels-idx1-ubyte").write_bytes(idx_bytes(split[1]))
     return folder
+
+
+def write_backbone(folder, config, weights):
+    (folder / "config.json").write_text(json.dumps(config))
+    save_file({name: np.float32(w) for name, w in weights.items()}, folder / "model.safetensors")
+    return folder
+
+
+def write_resnet(folder):
+    """A ResNet of one block, with random weights under timm's names."""
+    rng, weights = np.random.default_rng(0), {}
+    for conv, norm, shape in (
+        ("conv1", "bn1", (8, 3, 7, 7)),
+        ("layer2.0.conv1", "layer2.0.bn1", (16, 8, 3, 3)),
+        ("layer2.0.conv2", "layer2.0.bn2", (16, 16, 3, 3)),
+        ("layer2.0.downsample.0", "layer2.0.downsample.1", (16, 8, 1, 1)),
+    ):
+        weights[f"{conv}.weight"] = rng.normal(0, np.prod(shape[1:]) ** -0.5, shape)
+        for name in "weight", "bias", "running_mean", "running_var":
+            weights[f"{norm}.{name}"] = rng.uniform(0.5, 1, shape[0])
+    weights |= {"fc.weight": rng.normal(size=(5, 16)), "fc.bias": rng.normal(size=5)}
+    return write_backbone(folder, {"architecture": "resnet"}, weights)
 
 
 def encode(image, kind="PNG", **options):
@@ -95,8 +118,11 @@ def moments_after_training(build, batches, replicas):
 def assert_alike(found, wanted, tolerance):
     """Each array is within `tolerance` of its twin, relative to the twin's size."""
     assert any(np.any(array) for array in wanted)
+    largest = max(map(np.linalg.norm, wanted))
     for a, b in zip(found, wanted, strict=True):
-        assert np.linalg.norm(a - b) <= tolerance * np.linalg.norm(b) + 1e-6, a.shape
+        # A bias before a norm has no gradient, only rounding.
+        floor = 1e-3 * largest if np.linalg.norm(b) < 1e-6 * largest else 1e-6
+        assert np.linalg.norm(a - b) <= tolerance * np.linalg.norm(b) + floor, a.shape
 
 
 class ServedModel:

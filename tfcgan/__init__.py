@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from tfcgan.runs.export import export
     from tfcgan.runs.sample import sample
     from tfcgan.runs.server import serve
+    from tfcgan.runs.suggest import suggest
     from tfcgan.runs.train import train
     from tfcgan.serving.client import Client
 
@@ -30,6 +31,7 @@ __all__ = [
     "export",
     "sample",
     "serve",
+    "suggest",
     "train",
 ]
 
@@ -48,6 +50,7 @@ _HOMES = {
     "export": "runs.export",
     "sample": "runs.sample",
     "serve": "runs.server",
+    "suggest": "runs.suggest",
     "train": "runs.train",
 }
 

@@ -5,7 +5,7 @@ import dataclasses
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 import tfcgan
@@ -51,20 +51,23 @@ def _parser() -> argparse.ArgumentParser:
 
     add = verbs.add_parser("train", help="train a model, or resume its run").add_argument
     add("--method", required=True, choices=METHODS)
-    add("--data", metavar="SOURCE", help="a TFDS name, a folder, 'digits' or 'styled-digits'")
-    add("--labels", metavar="FILE", help="a CSV table of file names and classes or attributes")
+    _add_data_flags(add, required=False)
+    add("--labels-only", action="store_true", help="write labels.csv, and train no generator")
     add("--out", metavar="RUN", help="the run folder (default: under runs/, named by the flags)")
     add("--preset", choices=PRESETS, help="our recipe (the default) or the published one")
-    add("--seed", type=int, metavar="N", help="default: 0")
     add("--steps", type=int, metavar="N", help="discriminator updates; phases scale with it")
-    add("--image-size", type=int, metavar="PX", help="the side that images are brought to")
     add("--noise", type=float, metavar="R", help="experiment: redraw this share of the labels")
     add("--noise-entropy", type=float, metavar="H", help="entropy of the redrawn labels, in nats")
+    add("--shots", type=int, metavar="K", help="experiment: keep this many labels of each class")
     add("--labelled", type=float, metavar="FRACTION", help="experiment: hide all other labels")
-    add("--attributes", type=_names, metavar="A,B,...", help="the attributes to learn")
+    add("--attributes", type=_names, metavar="A,B,...", help="the attributes or columns to learn")
     add("--exclusive", type=_names, action="append", metavar="A,B,...", help="at most one holds")
     add("--setup", choices=SETUPS, help="one of the MatchGAN paper's comparisons")
-    add("--backbone", metavar="NAME", help="a pretrained model on the hub, its folder, or 'none'")
+
+    add = verbs.add_parser("suggest", help="pick the images most worth labelling").add_argument
+    _add_data_flags(add, required=True)
+    add("--out", metavar="FOLDER", help="for the sheet and the table (default: suggested)")
+    add("--count", type=int, metavar="N", help="default: 30")
 
     add = verbs.add_parser("edit", help="change the attributes of photos").add_argument
     add("model", metavar="RUN_OR_MODEL", help="a run, an export, or a served model's URL")
@@ -92,6 +95,14 @@ def _parser() -> argparse.ArgumentParser:
     add("--host", help="the address to listen on (default: 127.0.0.1, this machine only)")
     add("--upstream", metavar="URL", help="front a model server that runs elsewhere")
     return parser
+
+
+def _add_data_flags(add: Callable[..., object], required: bool) -> None:
+    add("--data", required=required, metavar="SOURCE", help="a folder, .npz file or TFDS name")
+    add("--labels", metavar="FILE", help="a CSV or xlsx table of file names and their labels")
+    add("--image-size", type=int, metavar="PX", help="the side that images are brought to")
+    add("--backbone", metavar="NAME", help="a pretrained model on the hub, its folder, or 'none'")
+    add("--seed", type=int, metavar="N", help="default: 0")
 
 
 def _names(text: str) -> list[str]:

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from tfcgan.errors import TfcganError
+
 
 def is_url(place: str | Path) -> bool:
     return str(place).lower().startswith(("http://", "https://"))
@@ -24,6 +26,13 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        raise TfcganError(f"{path} is damaged: {error}") from error
 
 
 def write_json(path: Path, content: Any) -> None:

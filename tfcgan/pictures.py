@@ -13,6 +13,7 @@ from tfcgan.files import replacing
 
 MAKER = "tfcgan"
 TITLE_WIDTH, TITLE_HEIGHT = 96, 18
+CELL, LINE, COLUMNS = 112, 14, 10
 
 
 def grid(images: np.ndarray) -> np.ndarray:
@@ -24,8 +25,6 @@ def grid(images: np.ndarray) -> np.ndarray:
 
 def sheet(images: np.ndarray, titles: Sequence[str]) -> np.ndarray:
     """An RGB grid with a title above each column. Small images are enlarged to fit the titles."""
-    from matplotlib import font_manager  # slow to load, and most edits make no sheet
-
     zoom = math.ceil(TITLE_WIDTH / images.shape[3])
     cells = grid(images.repeat(zoom, axis=2).repeat(zoom, axis=3))
     cells = np.broadcast_to(cells, (*cells.shape[:2], 3))
@@ -33,11 +32,34 @@ def sheet(images: np.ndarray, titles: Sequence[str]) -> np.ndarray:
         np.pad(cells, [(TITLE_HEIGHT, 0), (0, 0), (0, 0)], constant_values=255)
     )
     pen, width = ImageDraw.Draw(canvas), canvas.width / images.shape[1]
-    font = ImageFont.truetype(font_manager.findfont("DejaVu Sans"), 11)
+    font = _font()
     for column, title in enumerate(titles[: images.shape[1]]):
         shown = " ".join(title.split())[: int(width / 6.5)]
         pen.text(((column + 0.5) * width, TITLE_HEIGHT / 2), shown, "black", font, anchor="mm")
     return np.asarray(canvas)
+
+
+def captioned(images: np.ndarray, captions: Sequence[Sequence[str]]) -> np.ndarray:
+    """Rows of images, each above its lines of text. A long line keeps its end."""
+    width, height = CELL + 8, CELL + 8 + LINE * len(captions[0])
+    size = min(len(images), COLUMNS) * width, math.ceil(len(images) / COLUMNS) * height
+    canvas, font = Image.new("RGB", size, "white"), _font()
+    pen = ImageDraw.Draw(canvas)
+    for index, (image, lines) in enumerate(zip(images, captions, strict=True)):
+        left, top = index % COLUMNS * width, index // COLUMNS * height
+        canvas.paste(picture(image).resize((CELL, CELL)), (left, top))
+        for place, line in enumerate(lines):
+            line = " ".join(line.split())[-CELL:]
+            while font.getlength(line) > CELL:
+                line = "…" + line[2:]
+            pen.text((left, top + CELL + place * LINE), line, "black", font)
+    return np.asarray(canvas)
+
+
+def _font() -> ImageFont.FreeTypeFont:
+    from matplotlib import font_manager  # slow to load, and most edits make no sheet
+
+    return ImageFont.truetype(font_manager.findfont("DejaVu Sans"), 11)
 
 
 def picture(pixels: np.ndarray) -> Image.Image:

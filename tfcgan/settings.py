@@ -11,8 +11,8 @@ METHODS = ("refine", "matchgan")
 PRESETS = ("fast", "paper")
 SETUPS = ("matchgan", "stargan", "rotation", "triplet", *"ABCDEFGH")
 ONLY_FOR = {
-    "refine": ("noise_entropy",),
-    "matchgan": ("labelled", "attributes", "exclusive", "setup"),
+    "refine": ("noise_entropy", "labels_only"),
+    "matchgan": ("exclusive", "setup"),
 }
 IMAGE_SIZES = (16, 128)
 MAX_SEED = 2**31 - 1
@@ -36,6 +36,8 @@ class Settings:
     exclusive: Sequence[Sequence[str]] | None = None
     setup: str | None = None
     backbone: str | None = None
+    shots: int | None = None
+    labels_only: bool = False
 
     def __post_init__(self) -> None:
         for name, choices in ("method", METHODS), ("preset", PRESETS):
@@ -45,7 +47,7 @@ class Settings:
             raise TfcganError(f"--setup must be one of {', '.join(SETUPS)}, not {self.setup!r}")
         for method, names in ONLY_FOR.items():
             for name in names:
-                if method != self.method and getattr(self, name) is not None:
+                if method != self.method and getattr(self, name) not in (None, False):
                     raise TfcganError(f"{flag(name)} is for --method {method}")
         if self.labels is not None and self.data is None:
             raise TfcganError("--labels needs --data, the folder of the images")
@@ -59,6 +61,9 @@ class Settings:
         ):
             object.__setattr__(self, name, value)
         check_range("labelled", self.labelled, 0, 1)
+        check_range("shots", self.shots, 1)
+        if self.shots and self.labelled is not None:
+            raise TfcganError("--shots and --labelled both choose the labels to keep; give one")
         check_range("seed", self.seed, 0, MAX_SEED)
         check_range("steps", self.steps, 1)
         check_range("image_size", self.image_size, *IMAGE_SIZES)
@@ -70,7 +75,7 @@ class Settings:
     @property
     def is_experiment(self) -> bool:
         """Whether the source's labels count as true, so that the run can be scored on them."""
-        return self.noise is not None or self.labelled is not None
+        return (self.noise, self.labelled, self.shots) != (None, None, None)
 
 
 def flag(name: str) -> str:

@@ -1,6 +1,13 @@
+import csv
+
+import numpy as np
+import openpyxl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tfcgan import TfcganError
+from tfcgan.data.cells import write_table
 from tfcgan.data.table import read_table
 
 IDS = ["0.png", "1.png", "more/café 2.JPG", "unlisted.png"]
@@ -55,3 +62,42 @@ def test_one_column_of_names_gives_classes(tmp_path):
 def test_a_bad_table_names_the_cause(tmp_path, text, cause):
     with pytest.raises(TfcganError, match=cause):
         read(tmp_path, text)
+
+
+def test_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes", "on another sheet"])
+    sheet = book.create_sheet()
+    for row in (
+        ["Title"],
+        [],
+        ["图片", "Hat", "Old"],
+        ["0.png", True, 0],
+        ["1.png", 0],
+        ["café 2.JPG", "no", 1],
+    ):
+        sheet.append(row)
+    book.save(path := tmp_path / "labels.xlsx")
+    names, labels = read_table(path, IDS, None)
+    assert (names, labels.tolist()) == read(tmp_path, CLEAN)
+    book.copy_worksheet(sheet)
+    book.save(path)
+    with pytest.raises(TfcganError, match="several sheets"):
+        read_table(path, IDS, None)
+    path.write_text(CLEAN)
+    with pytest.raises(TfcganError, match="not a readable xlsx"):
+        read_table(path, IDS, None)
+
+
+NAMES = st.text("ab01 ,;'\"=+-@\té", min_size=1).filter(lambda name: name == name.strip())
+
+
+@given(st.lists(NAMES, min_size=len(IDS), max_size=len(IDS)))
+def test_a_written_table_is_safe_in_a_spreadsheet_and_reads_back(tmp_path_factory, labels):
+    path = tmp_path_factory.mktemp("table") / "labels.csv"
+    columns = {"image": IDS, "given": ["x"] * 4, "label": labels, "confidence": [0.5] * 4}
+    write_table(path, {name: np.array(cells) for name, cells in columns.items()})
+    with path.open(newline="", encoding="utf-8") as file:
+        assert not any(cell[0] in "=+-@" for row in csv.reader(file) for cell in row)
+    names, found = read_table(path, IDS, None)
+    assert [names[index] for index in found] == labels

@@ -5,6 +5,7 @@ import tensorflow_datasets as tfds
 
 from tfcgan import TfcganError
 from tfcgan.data import sources
+from tfcgan.data.attributes import PAPER_ATTRIBUTES, choose_attributes
 
 
 class ColouredCards(tfds.core.GeneratorBasedBuilder):
@@ -49,6 +50,15 @@ def test_a_tfds_set_is_prepared_and_read():
     np.testing.assert_array_equal(dataset.train.images[:, 8, 8].argmax(1), dataset.train.labels)
     assert len(set(dataset.train.ids)) == 24
     assert len(dataset.test) == 6
+
+
+def test_tfds_celeba_gives_the_papers_attributes(tmp_path, monkeypatch):
+    monkeypatch.setattr(tfds.core.DatasetBuilder, "is_prepared", lambda _: True)
+    with tfds.testing.mock_data(num_examples=24, data_dir=str(tmp_path)):
+        dataset = sources.load("celeb_a", 16)
+    assert (len(dataset.names), dataset.train.labels.shape) == (40, (24, 40))
+    assert choose_attributes(dataset, None, None).names == PAPER_ATTRIBUTES
+    assert dataset.mirror
 
 
 def test_the_default_falls_back_and_says_so(caplog):

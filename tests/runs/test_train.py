@@ -124,8 +124,3 @@ def test_a_diverged_run_stops_and_does_not_finish(source, tmp_path, monkeypatch)
     with pytest.raises(TfcganError, match="diverged"):
         tfcgan.train(tfcgan.Settings("refine", str(source), steps=3), tmp_path)
     assert not (tmp_path / "results.json").exists()
-
-
-def test_names_stay_text_in_a_spreadsheet(tmp_path):
-    RunFolder(tmp_path).write_table("labels.csv", {"label": np.array(["=1+1", 'a,"b"'])})
-    assert [row["label"] for row in table(tmp_path)] == ["'=1+1", 'a,"b"']

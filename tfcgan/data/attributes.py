@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tfcgan.data.dataset import Dataset, Split
+import numpy as np
+
+from tfcgan.data.dataset import UNKNOWN, Dataset, Split
 from tfcgan.errors import TfcganError
 
 PAPER_ATTRIBUTES = ("Black_Hair", "Blond_Hair", "Brown_Hair", "Male", "Young")
@@ -18,6 +20,33 @@ def resolve(wanted: Sequence[str], names: Sequence[str]) -> tuple[str, ...]:
         unknown = wanted[found.index("")]
         raise TfcganError(f"unknown attribute {unknown!r}; known: {', '.join(names)}")
     return tuple(dict.fromkeys(found))
+
+
+def as_classes(dataset: Dataset, wanted: Sequence[str] | None) -> Dataset:
+    """One attribute is two classes. Several are classes if no image has two of them."""
+    if dataset.has_classes:
+        return dataset
+    names = resolve(wanted or dataset.names, dataset.names)
+    columns = [dataset.names.index(name) for name in names]
+
+    def converted(split: Split) -> Split:
+        cells = split.labels[:, columns].astype(int)
+        if len(names) == 1:
+            return replace(split, labels=cells[:, 0])
+        if (np.sum(cells == 1, axis=1) > 1).any():
+            raise TfcganError(
+                f"{dataset.source} has attributes, and refine needs classes; "
+                "choose one with --attributes, or use --method matchgan"
+            )
+        return replace(split, labels=np.where(cells.max(axis=1) == 1, cells.argmax(1), UNKNOWN))
+
+    return replace(
+        dataset,
+        names=names if len(names) > 1 else (f"not {names[0]}", names[0]),
+        groups=(),
+        train=converted(dataset.train),
+        test=converted(dataset.test) if dataset.test else None,
+    )
 
 
 def choose_attributes(

@@ -48,12 +48,20 @@ class Dataset:
             raise TfcganError(
                 f"{self.source} has {len(labels)} training images; {MIN_IMAGES} are needed"
             )
-        if self.has_classes and len(np.unique(labels[labels != UNKNOWN])) < 2:
-            raise TfcganError(f"{self.source} has a single class; at least two are needed")
         if len(self.names) > MAX_CLASSES:
             raise TfcganError(
                 f"{self.source} has {len(self.names):,} classes; the limit is {MAX_CLASSES:,}"
             )
+
+    def check_labelled(self) -> None:
+        known = self.train.labels[self.train.labels != UNKNOWN]
+        if not known.size:
+            raise TfcganError(
+                f"{self.source} has no labels or class folders; give some with --labels "
+                "(tfcgan suggest picks the images to label)"
+            )
+        if self.has_classes and len(np.unique(known)) < 2:
+            raise TfcganError(f"{self.source} has a single class; at least two are needed")
 
     @property
     def has_classes(self) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from tfcgan.data.dataset import UNKNOWN, Dataset, Split
 from tfcgan.data.framing import CENTRE, Crop
 from tfcgan.data.reading import read_photos
-from tfcgan.data.table import read_table
+from tfcgan.data.table import Labeller
 from tfcgan.errors import TfcganError
 
 HELD_BACK = ("test", "val", "valid", "validation")
@@ -20,18 +20,16 @@ def read_class_folders(root: Path, paths: Sequence[Path], size: int | None) -> D
     is_test, depth = _test_rows(root, ids)
     folders = [parts[depth] if len(parts := id.split("/")) > depth + 1 else None for id in ids]
     names = sorted({name for name in folders if name})
-    if not names:
-        raise TfcganError(f"{root} has no class folders; give its labels with --labels")
     position = {name: index for index, name in enumerate(names)}
-    labels = np.array([position[name] if name else UNKNOWN for name in folders])
+    labels = np.array([position[name] if name else UNKNOWN for name in folders], int)
     return Dataset(str(root), tuple(names), *read_splits(root, ids, labels, is_test, size))
 
 
 def read_labelled_folder(
-    root: Path, paths: Sequence[Path], size: int | None, table: Path, columns: Sequence[str] | None
+    root: Path, paths: Sequence[Path], size: int | None, table: Labeller
 ) -> Dataset:
     ids = _ids(root, paths)
-    names, labels = read_table(table, ids.tolist(), columns)
+    names, labels = table(ids.tolist())
     return Dataset(
         str(root), names, *read_splits(root, ids, labels, _test_rows(root, ids)[0], size)
     )

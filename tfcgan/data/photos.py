@@ -1,5 +1,6 @@
 """Finding and opening image files as people keep them."""
 
+import logging
 import os
 from pathlib import Path
 from typing import BinaryIO
@@ -7,10 +8,15 @@ from typing import BinaryIO
 import numpy as np
 from PIL import Image, ImageOps
 
-ENDINGS = {".bmp", ".gif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+from tfcgan.errors import some
+
+ENDINGS = {".bmp", ".gif", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+COMPANIONS = {"", ".csv", ".db", ".ini", ".json", ".md", ".tsv", ".txt", ".xlsx", ".xml"}
 FORMATS = ["BMP", "GIF", "JPEG", "PNG", "TIFF", "WEBP"]
 MAX_PIXELS = 80_000_000
 UNREADABLE = (OSError, SyntaxError, ValueError, Image.DecompressionBombError)
+
+log = logging.getLogger(__name__)
 
 
 def find_photos(folder: Path) -> list[Path]:
@@ -24,9 +30,11 @@ def find_photos(folder: Path) -> list[Path]:
             for name in folders
             if not name.startswith((".", "__MACOSX")) and (here / name).resolve() not in above
         ]
-        paths = (here / name for name in files if not name.startswith("."))
-        found += [path for path in paths if path.suffix.lower() in ENDINGS]
-    return sorted(found)
+        found += [here / name for name in files if not name.startswith(".")]
+    usual = ENDINGS | COMPANIONS
+    if others := sorted(str(path) for path in found if path.suffix.lower() not in usual):
+        log.warning("Left out, as their formats are not read: %s.", some(others))
+    return sorted(path for path in found if path.suffix.lower() in ENDINGS)
 
 
 def open_photo(file: Path | BinaryIO) -> Image.Image:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import tensorflow as tf
@@ -11,8 +10,6 @@ from tfcgan.data.framing import CENTRE, CHUNK, Crop, default_size, frame
 from tfcgan.data.photos import UNREADABLE, is_grey, open_header, open_photo
 from tfcgan.data.store import Images, collect
 from tfcgan.errors import TfcganError, some
-
-T = TypeVar("T")
 
 
 def read_photos(
@@ -50,7 +47,7 @@ def _framed(paths: Sequence[Path], shape: tuple[int, ...], crop: Crop) -> Iterat
     _refuse(failures)
 
 
-def _each(paths: Sequence[Path], read: Callable[[Path], T], failures: list[str]) -> Iterator[T]:
+def _each[T](paths: Sequence[Path], read: Callable[[Path], T], failures: list[str]) -> Iterator[T]:
     for path in paths:
         try:
             yield read(path)

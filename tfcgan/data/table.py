@@ -1,7 +1,6 @@
 """A table of labels: a column of file names, and a class column or a column an attribute."""
 
-import csv
-import io
+import itertools
 import logging
 import unicodedata
 from collections import Counter, defaultdict
@@ -11,12 +10,12 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from tfcgan.data.attributes import resolve
+from tfcgan.data.cells import is_workbook, readings
 from tfcgan.data.dataset import UNKNOWN
 from tfcgan.data.photos import ENDINGS
 from tfcgan.errors import TfcganError, some
 
-SEPARATORS = ",;\t|"
-MAX_BYTES = 256 * 2**20
+FILE_HEADERS = {"image", "file", "filename", "path"}
 SNIFFED_ROWS = 200
 FLAGS = {"": UNKNOWN}
 FLAGS |= dict.fromkeys(["1", "+1", "1.0", "1,0", "yes", "y", "true"], 1)
@@ -25,21 +24,27 @@ FLAGS |= dict.fromkeys(["0", "-1", "0.0", "0,0", "-1.0", "no", "n", "false"], 0)
 log = logging.getLogger(__name__)
 
 Finder = Callable[[str], list[int]]
+Labeller = Callable[[Sequence[str]], tuple[tuple[str, ...], np.ndarray]]  # a bound `read_table`
 
 
 def read_table(
-    path: Path, ids: Sequence[str], wanted: Sequence[str] | None
+    path: Path, ids: Sequence[str], wanted: Sequence[str] | None, classes: bool = False
 ) -> tuple[tuple[str, ...], np.ndarray]:
-    """Names, and a label for each of `ids`. `wanted` limits the columns that are read."""
+    """Names, and a label for each of `ids`. `wanted` limits the columns that are read.
+
+    With `classes`, a lone column holds classes even if they are called 0 and 1.
+    """
     find = _finder(ids)
     header, rows, file_column = _parse(path, find)
+    if not wanted and {"given", "label", "confidence"} <= set(map(str.casefold, header)):
+        wanted, classes = ["label"], True  # a run's own labels.csv
     columns = _columns(path, header, rows, file_column, wanted)
     cells = _cells_by_image(path, rows, file_column, list(columns.values()), ids, find)
     if unlisted := len(ids) - len(cells):
-        log.warning("%s has no row for %s images. They count as unlabelled.", path, unlisted)
+        log.info("%s has no row for %s images. They count as unlabelled.", path, f"{unlisted:,}")
     table = np.array([cells.get(image, [""] * len(columns)) for image in range(len(ids))])
     values = {name: set(np.char.lower(table[:, i]).tolist()) for i, name in enumerate(columns)}
-    if len(columns) == 1 and not set.union(*values.values()) <= set(FLAGS):
+    if len(columns) == 1 and (classes or not set.union(*values.values()) <= set(FLAGS)):
         return _classes(table[:, 0].tolist())
     for name, found in values.items():
         if odd := sorted(found - set(FLAGS)):
@@ -78,36 +83,29 @@ def _finder(ids: Sequence[str]) -> Finder:
 
 
 def _parse(path: Path, find: Finder) -> tuple[list[str], list[list[str]], int]:
-    """The separator and the file column are those under which most cells name an image."""
-    if path.stat().st_size > MAX_BYTES:
-        raise TfcganError(f"{path} is larger than {MAX_BYTES // 2**20} MiB")
-    try:
-        text = path.read_text("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise TfcganError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8'") from error
-
-    def split(separator: str, text: str) -> list[list[str]]:
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        try:
-            return [cells for row in reader if any(cells := [cell.strip() for cell in row])]
-        except csv.Error as error:
-            raise TfcganError(f"{path}, line {reader.line_num}: {error}") from error
-
-    opening = "\n".join(text.split("\n", SNIFFED_ROWS)[:SNIFFED_ROWS])
-    named = dict.fromkeys(
-        (separator, column, cell)
-        for separator in SEPARATORS
-        for row in split(separator, opening)
+    """The separator or sheet, and the file column, are those where most cells name an image."""
+    ways = readings(path)
+    opening = dict.fromkeys(
+        (way, column, cell)
+        for way, read in enumerate(ways)
+        for row in itertools.islice(read(), SNIFFED_ROWS)
         for column, cell in enumerate(row)
-        if len(row) > 1 and find(cell)
+        if len(row) > 1
     )
+    named = [place for place in opening if find(place[2])]
     # Files named 0.png and 1.png are also found by row numbers, or by a column of 0 and 1.
     whole = [place for place in named if _has_ending(place[2])]
-    votes = Counter((separator, column) for separator, column, _ in whole or named)
+    titled = {(way, column) for way, column, cell in opening if cell.casefold() in FILE_HEADERS}
+    likeliest = whole or [place for place in named if place[:2] in titled] or named
+    votes = Counter((way, column) for way, column, _ in likeliest).most_common()
     if not votes:
         raise TfcganError(f"{path} has no column that names the images beside a column of labels")
-    separator, column = votes.most_common(1)[0][0]
-    rows = split(separator, text)
+    (way, column), most = votes[0]
+    if is_workbook(path) and any(other != way for other, *_ in likeliest):
+        raise TfcganError(f"{path} has several sheets that name the images; keep one")
+    if not whole and any(count == most for _, count in votes[1:]):
+        raise TfcganError(f"{path} has two columns that may name the images; call one 'image'")
+    rows = list(ways[way]())
     width = max(map(len, rows))
     rows = [row + [""] * (width - len(row)) for row in rows]
     first = next(i for i, row in enumerate(rows) if find(row[column]) or _is_data(row, column))
@@ -162,15 +160,20 @@ def _cells_by_image(
             raise TfcganError(f"{path}: {name} may be {some([ids[i] for i in found])}")
         if not found:
             missing.append(name or "(an empty cell)")
-        elif cells.setdefault(found[0], own) != own:
+        elif _meaning(cells.setdefault(found[0], own)) != _meaning(own):
             raise TfcganError(f"{path} has rows for {name} that disagree")
     if missing:
         raise TfcganError(f"{path} has rows without an image file: {some(missing)}")
     return cells
 
 
+def _meaning(cells: list[str]) -> list[int | str]:
+    return [FLAGS.get(key := cell.casefold(), key) for cell in cells]
+
+
 def _classes(cells: list[str]) -> tuple[tuple[str, ...], np.ndarray]:
     """Spellings that differ only in case are one class, under the commonest of them."""
+    cells = [unicodedata.normalize("NFC", cell) for cell in cells]
     spelling = {cell.casefold(): cell for cell, _ in Counter(cells).most_common()[::-1] if cell}
     position = {key: index for index, key in enumerate(sorted(spelling))}
     labels = np.array([position.get(cell.casefold(), UNKNOWN) for cell in cells])

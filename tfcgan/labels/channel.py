@@ -34,6 +34,7 @@ class Channel:
         """The probability of each given label."""
         return (1 - self.noise) * belief + self.noise * self.shares[given]
 
-    def evidence(self, given: np.ndarray) -> np.ndarray:
-        """What each given label adds to an image's class logits."""
-        return np.diag(self.weights).astype(np.float32)[given]
+    @property
+    def matrix(self) -> np.ndarray:
+        """[true, given] probabilities."""
+        return (1 - self.noise) * np.eye(len(self.shares)) + self.noise * self.shares

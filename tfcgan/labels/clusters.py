@@ -4,15 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import eigsh
 from sklearn.cluster import KMeans
 from sklearn.preprocessing import normalize
+
+from tfcgan.labels.graph import Spectrum
 
 EXTRA_CLUSTERS = (0, 1, 2, 3, 4, 6, 8, 10)
 FITTED_POINTS = 5_000
 
 
-def candidate_cuts(graph: sparse.csr_array, classes: int, seed: int) -> Iterator[np.ndarray]:
+def candidate_cuts(
+    graph: sparse.csr_array, spectrum: Spectrum, classes: int, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
     """Spectral clusterings, each cut finer than the classes and then merged back.
 
     One class often has two styles that are further apart than two other classes are. A cut
@@ -20,14 +23,9 @@ def candidate_cuts(graph: sparse.csr_array, classes: int, seed: int) -> Iterator
     """
     count = graph.shape[0]
     sizes = [classes + extra for extra in EXTRA_CLUSTERS if classes + extra < count - 1]
-    if not sizes:
-        return
-    rng = np.random.default_rng(seed)
-    scale = sparse.diags_array((graph.sum(axis=1) + 1e-9) ** -0.5)
-    _, vectors = eigsh(scale @ graph @ scale, sizes[-1], which="LA", tol=1e-3, rng=rng)
     fitted = rng.permutation(count)[: max(FITTED_POINTS, 20 * classes)]
     for size in sizes:
-        points = normalize(vectors[:, -size:])
+        points = normalize(spectrum.vectors[:, :size])
         kmeans = KMeans(size, n_init=4, random_state=rng.integers(2**31)).fit(points[fitted])
         yield _merge(graph, kmeans.predict(points), size, classes)
 

@@ -1,8 +1,11 @@
 """The neighbour graph of an embedding."""
 
+from typing import NamedTuple
+
 import faiss
 import numpy as np
 from scipy import sparse
+from scipy.sparse.linalg import eigsh
 from sklearn.preprocessing import normalize
 
 NEIGHBOURS = 10
@@ -28,6 +31,20 @@ def neighbour_graph(embedding: np.ndarray) -> sparse.csr_array:
     keep = found & (columns != rows)
     graph = sparse.csr_array((weights[keep], (rows[keep], columns[keep])), (count, count))
     return graph + graph.T
+
+
+class Spectrum(NamedTuple):
+    """The directions along which a walk mixes most slowly, slowest first."""
+
+    gaps: np.ndarray  # 1 less each eigenvalue
+    vectors: np.ndarray  # [image, direction]
+
+
+def spectrum_of(graph: sparse.csr_array, size: int, rng: np.random.Generator) -> Spectrum:
+    scale = sparse.diags_array((graph.sum(axis=1) + 1e-9) ** -0.5)
+    normal = (scale @ graph @ scale).astype(np.float32)
+    values, vectors = eigsh(normal, min(size, graph.shape[0] - 2), which="LA", tol=1e-3, rng=rng)
+    return Spectrum((1 - values[::-1]).clip(0), (scale @ vectors[:, ::-1]).astype(np.float32))
 
 
 def random_walk(graph: sparse.csr_array) -> sparse.csr_array:

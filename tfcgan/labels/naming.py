@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 from scipy.optimize import linear_sum_assignment
 
+from tfcgan.data.dataset import UNKNOWN
 from tfcgan.labels.channel import Channel
 
 PURITY = 0.97  # assumed of a cluster; labels at high noise are too few to measure it
@@ -23,15 +24,16 @@ class Naming:
 
 def name_clusters(cut: np.ndarray, given: np.ndarray, classes: int) -> Naming:
     """The most likely one-to-one match between clusters and classes."""
-    counts = np.zeros((classes, classes))
-    np.add.at(counts, (cut, given), 1)
+    known, counts = given != UNKNOWN, np.zeros((classes, classes))
+    given = given[known]
+    np.add.at(counts, (cut[known], given), 1)
     # Counts above chance, in standard deviations: raw counts favour what the noise favours.
     chance = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(given)
     scores = (counts - chance) / np.sqrt(counts.sum(axis=0) + 1)
     for _ in range(2):
         names = linear_sum_assignment(scores, maximize=True)[1]
         labels = names[cut]
-        belief = np.where(labels == given, PURITY, (1 - PURITY) / (classes - 1))
+        belief = np.where(labels[known] == given, PURITY, (1 - PURITY) / (classes - 1))
         channel = Channel.fit(belief, given, classes)
         # The log likelihood of each name: its labels count for it, each by its weight.
         scores = counts * channel.weights

@@ -41,16 +41,16 @@ class Backbone:
         dtype = Hardware.detect().precision.removeprefix("mixed_")
         self._network = backbones.load(folder, SIDE, dtype)
         with (folder / backbones.FILES[1]).open("rb") as file:
-            self._identity = (
-                hashlib.file_digest(file, "sha256").digest() + f"{SIDE}{dtype}".encode()
-            )
+            weights = hashlib.file_digest(file, "sha256").digest()
+        self._identity = weights + f"{SIDE}{dtype}".encode()
         home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
         self._cache = home / "tfcgan" / "embeddings"
 
     def __call__(self, images: Images, rows: np.ndarray) -> np.ndarray:
+        """In float16, which halves what a large set takes."""
         blocks = np.split(rows, range(BLOCK, len(rows), BLOCK))
-        blocks = tqdm(blocks, desc="embedding", unit="block", leave=False, delay=2, disable=None)
-        return np.concatenate([self._block(images[block]) for block in blocks], dtype=np.float32)
+        blocks = tqdm(blocks, desc="embedding", unit="block", leave=False, delay=10)
+        return np.concatenate([self._block(images[block]) for block in blocks])
 
     def _block(self, images: np.ndarray) -> np.ndarray:
         key = hashlib.sha256(self._identity + repr(images.shape).encode() + images.tobytes())

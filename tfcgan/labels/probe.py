@@ -21,7 +21,8 @@ def guess_attributes(
     labelled = _spread((labels >= 0).any(axis=1), MOST_LABELLED)
     guessed = _spread((labels < 0).any(axis=1), MOST_GUESSED)
     needed = np.union1d(labelled, guessed)
-    features = StandardScaler(copy=False).fit_transform(backbone(images, rows[needed]))
+    features = backbone(images, rows[needed]).astype(np.float32)
+    features = StandardScaler(copy=False).fit_transform(features)
     features /= features.shape[1] ** 0.5
     known, unknown = (features[np.searchsorted(needed, each)] for each in (labelled, guessed))
     fitting = np.asarray(schema.fitting(labels[labelled]))

@@ -1,67 +1,71 @@
-"""What each image's neighbours, near and far, say about its class."""
+"""What the other images' labels say about each image's class."""
+
+from collections.abc import Iterator
 
 import numpy as np
-from scipy import optimize, sparse, special
+from scipy import linalg, sparse
 
-from tfcgan.labels.channel import Channel
+from tfcgan.data.dataset import UNKNOWN
+from tfcgan.labels.diffusion import diffuse
 from tfcgan.labels.graph import random_walk
 
 FOLDS = 5
-DEPTHS = (1, 2, 4, 8, 16, 32)
-FITTED_VALUES = 200_000
+DEPTHS = (1, 3, 9, 27)
+LANDMARKS = 1_000
+PENALTIES = (0.1, 10)
+FAINTEST = 0.01  # of belief, shared among all classes
 
 
-def neighbour_votes(
-    graph: sparse.csr_array, given: np.ndarray, classes: int, rng: np.random.Generator
+def gather_votes(
+    embedding: np.ndarray,
+    graph: sparse.csr_array,
+    points: np.ndarray,
+    given: np.ndarray,
+    classes: int,
+    rng: np.random.Generator,
 ) -> np.ndarray:
-    """Votes [image, class, depth] after walks of each length. No image hears its own label."""
+    """Votes [kind, image, class]: diffusion's, a kernel ridge's, then walks of each length.
+
+    No image hears its own label, so the votes can be weighed by how well they predict the labels.
+    """
+    count, labelled = len(given), given != UNKNOWN
+    order = rng.permutation(np.flatnonzero(labelled))
+    folds = np.full(count, -1)
+    folds[order[np.argsort(given[order], kind="stable")]] = np.arange(len(order)) % FOLDS
     walk = random_walk(graph).astype(np.float32)
-    centred = np.eye(classes, dtype=np.float32)[given]
-    centred -= centred.mean(axis=0)
-    folds = rng.permutation(len(given)) % FOLDS
-    votes = np.zeros((len(given), classes, len(DEPTHS)), np.float32)
-    for fold in range(FOLDS):
-        silent = folds == fold
-        spread = np.where(silent[:, None], 0, centred)
-        for depth in range(1, DEPTHS[-1] + 1):
+    depths = [depth for depth in DEPTHS if depth**2 <= max(9, count / classes)]
+    features = _kernel_features(embedding, rng)
+    grams = [part.T @ part for part in (features[folds == fold] for fold in range(FOLDS))]
+
+    def voters(fold: int, rows: np.ndarray) -> Iterator[np.ndarray]:
+        heard = labelled & (folds != fold)
+        belief = diffuse(points, np.where(heard, given, UNKNOWN), classes)
+        yield np.log(belief[rows] + FAINTEST / classes)
+        spread = np.eye(classes, dtype=np.float32)[given]
+        spread -= spread[heard].mean(axis=0)
+        spread[~heard] = 0
+        gram, moments = sum(grams) - grams[fold], features.T @ spread
+        for penalty in PENALTIES:
+            factor = linalg.cho_factor(gram + penalty * np.eye(len(gram)))
+            yield features[rows] @ linalg.cho_solve(factor, moments).astype(np.float32)
+        for depth in range(1, depths[-1] + 1):
             spread = walk @ spread
-            if depth in DEPTHS:
-                votes[silent, :, DEPTHS.index(depth)] = spread[silent]
+            if depth in depths:
+                yield spread[rows]
+
+    votes = np.zeros((1 + len(PENALTIES) + len(depths), count, classes), np.float32)
+    for fold in range(FOLDS):
+        rows = np.flatnonzero((folds == fold) | ~labelled)
+        share = np.where(labelled[rows], 1, 1 / FOLDS).astype(np.float32)[:, None]
+        for kind, vote in zip(votes, voters(fold, rows), strict=True):
+            kind[rows] += share * vote
     return votes
 
 
-def weigh_votes(
-    votes: np.ndarray, given: np.ndarray, rng: np.random.Generator
-) -> tuple[np.ndarray, Channel]:
-    """Class probabilities from the weights, and the noise, that best predict the given labels."""
-    count, classes, kinds = votes.shape
-    scales = np.sqrt(np.einsum("ick,ick->k", votes, votes) / (count * classes)) + 1e-6
-    fitted = rng.permutation(count)[: FITTED_VALUES // classes]
-    features, labels = votes[fitted] / scales.astype(np.float64), given[fitted]
-    rows = np.arange(len(fitted))
-    shares = (np.bincount(given, minlength=classes) + 1) / (count + classes)
-
-    def cost(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        weights, biases, redrawn = np.split(parameters, [kinds, kinds + classes])
-        belief = special.softmax(features @ weights + biases, axis=1)
-        *redrawn, kept = special.softmax(np.append(redrawn, 0))
-        likelihood = kept * belief[rows, labels] + np.take(redrawn, labels)
-        true = kept * belief[rows, labels] / likelihood  # the chance that a label was kept
-        slope = belief * true[:, None]
-        slope[rows, labels] -= true
-        gradient = np.concatenate(
-            [
-                np.einsum("ic,ick->k", slope, features) + weights,
-                slope.sum(axis=0) + biases,
-                len(rows) * np.array(redrawn) - np.bincount(labels, 1 - true, classes),
-            ]
-        )
-        penalty = (weights @ weights + biases @ biases) / 2
-        return penalty - np.log(likelihood).sum(), gradient
-
-    start = np.concatenate([np.full(kinds, 0.3), np.zeros(classes), np.log(shares)])
-    bounds = [(0, None)] * kinds + [(None, None)] * classes + [(-30, 30)] * classes
-    best = optimize.minimize(cost, start, jac=True, bounds=bounds, options={"maxiter": 200}).x
-    weights, biases = (best[:kinds] / scales).astype(np.float32), best[kinds : kinds + classes]
-    belief = special.softmax(votes @ weights + biases, axis=1)
-    return belief, Channel.fit(belief[np.arange(count), given], given, classes)
+def _kernel_features(embedding: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Each image's likeness to a sample of the images, beside its embedding."""
+    landmarks = embedding[rng.permutation(len(embedding))[:LANDMARKS]]
+    likeness = embedding @ landmarks.T
+    np.exp(2.5 * (likeness - 1), out=likeness)
+    likeness -= likeness.mean(axis=0)
+    return np.hstack([likeness, embedding])

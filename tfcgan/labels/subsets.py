@@ -12,6 +12,11 @@ def even_subset(vectors: np.ndarray, count: int, rng: np.random.Generator) -> np
     return order[np.argsort(turns, kind="stable")[:count]]
 
 
+def shots_of_each(vectors: np.ndarray, shots: int, rng: np.random.Generator) -> np.ndarray:
+    """That many rows of each distinct vector, or all that it has."""
+    return np.concatenate([rng.permutation(rows)[:shots] for rows in rows_by_vector(vectors)])
+
+
 def whole_people(people: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
     """All rows of that share of the people, and of at least one."""
     everyone = rng.permutation(np.unique(people))

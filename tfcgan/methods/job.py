@@ -26,7 +26,7 @@ class Metric:
 
 @dataclass
 class Findings:
-    """What a model looks like at one moment. `pictures["samples"]` is always there."""
+    """What a model looks like at one moment. A job's have `pictures["samples"]`."""
 
     pictures: dict[str, np.ndarray]
     metrics: dict[str, Metric] = field(default_factory=dict)
@@ -39,6 +39,7 @@ class Job(ABC):
 
     model: AdversarialModel
     default_source: str
+    wants_classes = False  # a table's lone column holds classes, even if they are 0 and 1
 
     @staticmethod
     def image_size(settings: Settings) -> int | None:
@@ -54,6 +55,11 @@ class Job(ABC):
     @abstractmethod
     def recipe_for(settings: Settings, dataset: Dataset) -> Any:
         """A dataclass of plain values, with `steps` and `batch_size` among them."""
+
+    @staticmethod
+    def label(settings: Settings, recipe: Any, dataset: Dataset) -> Findings:
+        """All of a run with `--labels-only`."""
+        raise NotImplementedError
 
     @abstractmethod
     def __init__(

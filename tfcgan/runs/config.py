@@ -42,6 +42,8 @@ def default_folder(settings: Settings) -> Path:
             continue
         if isinstance(value, str):
             parts.append(Path(value).name)
+        elif value is True:
+            parts.append(field.name)
         elif isinstance(value, tuple):
             parts.append(field.name + hashlib.sha256(repr(value).encode()).hexdigest()[:6])
         else:

@@ -1,7 +1,5 @@
 """The run folder: what is in it, and who may write to it."""
 
-import csv
-import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,14 +7,11 @@ from typing import Any
 
 import filelock
 import keras
-import numpy as np
 
 from tfcgan.errors import TfcganError
-from tfcgan.files import replacing, write_json
+from tfcgan.files import read_json, replacing, write_json
 from tfcgan.methods.job import Networks
-
-FORMAT = 1
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+from tfcgan.runs.formats import FORMAT, upgraded
 
 
 class RunFolder:
@@ -31,15 +26,13 @@ class RunFolder:
             if self.path.exists() and any(p.name[0] != "." for p in self.path.iterdir()):
                 raise TfcganError(f"{self.path} is not a tfcgan run, and it is not empty")
             return None
-        config = self._read(self.config_file)
+        config = read_json(self.config_file)
         if not isinstance(config, dict) or not isinstance(config.get("tfcgan_format"), int):
             raise TfcganError(f"{self.path} is not a tfcgan run, and it is not empty")
-        if config["tfcgan_format"] > FORMAT:
-            raise TfcganError(f"{self.path} was written by a newer tfcgan; upgrade to open it")
-        return config
+        return upgraded(config, self.path)
 
     def results(self) -> dict[str, Any] | None:
-        return self._read(self.results_file) if self.results_file.exists() else None
+        return read_json(self.results_file) if self.results_file.exists() else None
 
     @contextmanager
     def claim(self, config: Mapping[str, Any]) -> Iterator[None]:
@@ -61,20 +54,6 @@ class RunFolder:
         with replacing(self.path / name) as draft:
             draft.write_bytes(content)
 
-    def write_table(self, name: str, columns: Mapping[str, np.ndarray]) -> None:
-        def as_text(cell: object) -> object:
-            """A spreadsheet would run some text as a formula."""
-            return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
-
-        with (
-            replacing(self.path / name) as draft,
-            draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
-        ):
-            writer = csv.writer(file)
-            writer.writerow(map(as_text, columns))
-            cells = (map(as_text, column.tolist()) for column in columns.values())
-            writer.writerows(zip(*cells, strict=True))
-
     def write_networks(self, networks: Networks) -> None:
         for name, network in networks.items():
             with replacing(self.path / f"{name}.keras") as draft:
@@ -85,6 +64,8 @@ class RunFolder:
         config = self.config() if self.config_file.exists() else None
         if config is None:
             raise TfcganError(f"{self.path} is not a tfcgan run: it has no config.json")
+        if config["settings"].get("labels_only"):
+            raise TfcganError(f"{self.path} was made with --labels-only, so it has no model")
         if not self.results_file.exists():
             raise TfcganError(f"{self.path} is not finished; run its train command again")
         return config, {name: self._load(name) for name in ("generator", "classifier")}
@@ -98,10 +79,3 @@ class RunFolder:
                 f"{path} is missing or damaged; delete results.json and run the train command "
                 "again to rebuild it"
             ) from error
-
-    @staticmethod
-    def _read(path: Path) -> Any:
-        try:
-            return json.loads(path.read_bytes())
-        except ValueError as error:
-            raise TfcganError(f"{path} is damaged: {error}") from error

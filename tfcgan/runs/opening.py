@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from tfcgan.errors import TfcganError
-from tfcgan.files import is_url
+from tfcgan.files import is_url, read_json
+from tfcgan.runs.formats import upgraded
 from tfcgan.serving.client import Client
 from tfcgan.serving.model import Model
 
@@ -24,8 +25,11 @@ def is_run(path: Path) -> bool:
 def _on_disk(path: Path) -> Model:
     # Imported here, so that a URL needs no TensorFlow.
     from tfcgan.runs.endpoints import Endpoints
-    from tfcgan.serving.saved import Saved, newest
+    from tfcgan.serving.saved import EXTRAS, Saved, newest
 
     if is_run(path):
         return Endpoints(path)
-    return Saved(path if (path / "saved_model.pb").exists() else newest(path))
+    version = path if (path / "saved_model.pb").exists() else newest(path)
+    if (config := version / EXTRAS / "tfcgan.json").exists():
+        upgraded(read_json(config), version)
+    return Saved(version)

@@ -32,9 +32,8 @@ def render(config: Mapping[str, Any], findings: Findings, history: History) -> s
         f"<style>{STYLE}</style><h1>{title}</h1>",
         *(f'<p class="warning">{escape(warning)}</p>' for warning in findings.warnings),
         _table((name, f"{m.value:.2%}", m.protocol) for name, m in findings.metrics.items()),
-        "<h2>The trained model</h2>",
-        *(_image(name, picture) for name, picture in findings.pictures.items()),
-        "<h2>Training</h2>",
+        *(_heading(name) + _image(name, picture) for name, picture in findings.pictures.items()),
+        "<h2>Training</h2>" if plots else "",
         *(_image(name, charts.curves(name, lines)) for name, lines in plots.items()),
         "<h2>Settings</h2>",
         _table(item for item in config["settings"].items() if item[1] is not None),
@@ -42,6 +41,10 @@ def render(config: Mapping[str, Any], findings: Findings, history: History) -> s
         _table(config["recipe"].items()),
     ]
     return "\n".join(sections)
+
+
+def _heading(name: str) -> str:
+    return f"<h2>{escape(name.replace('_', ' ').capitalize())}</h2>"
 
 
 def _table(rows: Iterable[Iterable[object]]) -> str:

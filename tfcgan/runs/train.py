@@ -14,13 +14,15 @@ import keras
 from tfcgan import pictures
 from tfcgan.data import sources
 from tfcgan.data.batches import stream
+from tfcgan.data.cells import write_table
 from tfcgan.data.dataset import Dataset
 from tfcgan.files import write_json
 from tfcgan.methods import job_type
-from tfcgan.methods.job import Job
+from tfcgan.methods.job import Findings
 from tfcgan.nn.hardware import Hardware
 from tfcgan.runs import config as configs
 from tfcgan.runs import report
+from tfcgan.runs.checkpoints import History
 from tfcgan.runs.folder import RunFolder
 from tfcgan.runs.monitor import Monitor
 from tfcgan.settings import Settings
@@ -44,7 +46,8 @@ def train(settings: Settings, out: str | Path | None = None) -> dict[str, Any]:
         log.info("  %-24s%7.2f%%", name.replace("_", " "), 100 * metric["value"])
     for warning in results["warnings"]:
         log.warning("%s", warning)
-    log.info("Pictures: %s and %s", folder.path / "samples.png", folder.path / "report.html")
+    first = "labels.csv" if settings.labels_only else "samples.png"
+    log.info("See %s and %s", folder.path / first, folder.path / "report.html")
     return results
 
 
@@ -52,13 +55,16 @@ def _load(settings: Settings, stored: Mapping[str, Any] | None) -> Dataset:
     kind = job_type(settings.method)
     size = kind.image_size(settings)
     if settings.data is not None:
-        dataset = sources.load(settings.data, size, settings.labels, settings.attributes)
+        table = settings.labels, settings.attributes, kind.wants_classes
+        dataset = sources.load(settings.data, size, *table)
     elif stored and stored["settings"]["data"] is None:
         # The default depends on the network, so a run keeps the one that it began with.
         dataset = sources.load_named(stored["data"]["source"], size)
     else:
         dataset = sources.load_default(kind.default_source, size)
-    return kind.select(settings, dataset)
+    dataset = kind.select(settings, dataset)
+    dataset.check_labelled()
+    return dataset
 
 
 def _run(
@@ -77,6 +83,11 @@ def _run(
     size, images = dataset.image_shape[0], len(dataset.train)
     log.info("%s: %s images at %d px. On %s.", dataset.source, f"{images:,}", size, hardware)
 
+    if settings.labels_only:
+        findings = kind.label(settings, recipe, dataset)
+        with folder.claim(config):
+            return _finish(folder, config, findings, {}, hardware)
+
     keras.utils.set_random_seed(settings.seed)
     job = kind(settings, recipe, dataset, hardware)
     job.model.compile(jit_compile=hardware.xla)
@@ -89,7 +100,10 @@ def _run(
                 job.model.fit(
                     batches, steps_per_epoch=left, callbacks=[monitor], shuffle=False, verbose=0
                 )
-        return _finish(folder, config, job, monitor, hardware)
+        findings = job.conclude()
+        monitor.publish(findings, "final")
+        folder.write_networks(job.networks())
+        return _finish(folder, config, findings, monitor.history, hardware)
 
 
 @contextmanager
@@ -111,20 +125,21 @@ def _saving_on_signals(monitor: Monitor) -> Iterator[None]:
 
 
 def _finish(
-    folder: RunFolder, config: Mapping[str, Any], job: Job, monitor: Monitor, hardware: Hardware
+    folder: RunFolder,
+    config: Mapping[str, Any],
+    findings: Findings,
+    history: History,
+    hardware: Hardware,
 ) -> dict[str, Any]:
-    findings = job.conclude()
-    monitor.publish(findings, "final")
-    folder.write_networks(job.networks())
     for name, columns in findings.tables.items():
-        folder.write_table(f"{name}.csv", columns)
-    for name in findings.pictures.keys() & {"samples", "average"}:
+        write_table(folder.path / f"{name}.csv", columns)
+    for name in findings.pictures.keys() & {"samples", "average", "doubtful"}:
         pictures.write(folder.path / f"{name}.png", findings.pictures[name])
-    folder.write("report.html", report.render(config, findings, monitor.history).encode())
+    folder.write("report.html", report.render(config, findings, history).encode())
     results = {
         "data": config["data"],
         "hardware": str(hardware),
-        "steps": config["recipe"]["steps"],
+        "steps": 0 if config["settings"].get("labels_only") else config["recipe"]["steps"],
         "metrics": {name: dataclasses.asdict(each) for name, each in findings.metrics.items()},
         "warnings": findings.warnings,
     }

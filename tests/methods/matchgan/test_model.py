@@ -13,7 +13,7 @@ from tfcgan.settings import SETUPS as FLAG_CHOICES
 
 SHAPE, SCHEMA = (16, 16, 1), Schema("abc", ["ab"])
 STILL = {"generator_rate": 0.0, "discriminator_rate": 0.0, "classifier_rate": 0.0}
-FAST = Recipe(steps=1, mirror=True, **STILL)
+FAST = Recipe(steps=1, mirror=True, pretext="match", backbone="any", **STILL)
 # The paper's losses on the slim networks, which trace in a fraction of the time.
 PAPER_LOSSES = replace(PAPER, networks="slim", n_critic=1, **STILL)
 

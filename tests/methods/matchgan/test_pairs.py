@@ -38,7 +38,7 @@ def test_a_pair_is_what_it_is_called_and_is_made_whenever_one_can_be(rows, step)
 def test_the_papers_batch_has_eight_pairs_of_each_kind(step):
     labels = np.int8(FACES.draw(np.random.default_rng(0).random((200, 3), np.float32)))
     labels[100:] = -1
-    sampler = Sampler(labels, PAPER, 0)
+    sampler = Sampler(labels, 0 * labels, PAPER, 0)
     rows, labelled = sampler(step), phase_at(PAPER, step).labelled
     assert ((rows < 100) == labelled).all()
     targets = interleaved_targets(FACES, 4, Draws(0, step, 16)).numpy()
@@ -56,7 +56,8 @@ def test_the_papers_batch_has_eight_pairs_of_each_kind(step):
 @given(st.integers(1, 33), st.integers(1, 40))
 def test_any_batch_size_and_number_of_attributes(size, attributes):
     labels = np.random.default_rng(0).integers(2, size=(30, attributes))
-    assert len(Sampler(labels, replace(PAPER, batch_size=size, unlabelled=False), 0)(3)) == size
+    recipe = replace(PAPER, batch_size=size, unlabelled=False)
+    assert len(Sampler(labels, 0 * labels, recipe, 0)(3)) == size
     schema = Schema([str(i) for i in range(attributes)])
     assert interleaved_targets(schema, 4, Draws(0, 0, size)).shape == (size, attributes)
 

@@ -17,7 +17,7 @@ class Sampler:
         self._classes = _classes(labels, labelled)
         self._unlabelled = np.flatnonzero(hinted if hinted.any() else (labels < 0).any(axis=1))
         # Hints can be trusted with more of a batch than the classifier's own guesses can.
-        self._labelled_every = max(2, min(8, hinted.sum() // labelled.sum()))
+        self._labelled_every = max(2, min(8, int(hinted.sum() // labelled.sum())))
         used = labelled | recipe.unlabelled
         # Images of which nothing is known or guessed are a class of their own.
         guesses = np.where((labels < 0) & hinted[:, None], hints > 0, labels)

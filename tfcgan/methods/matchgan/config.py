@@ -39,6 +39,7 @@ class Recipe:
     sparsity: float = 1.5  # weight of the mean change of a pixel
     certainty: float = 0.995  # how sure the classifier should be of an edit; more is a caricature
     contrast: float = 4  # the spread that each attribute's logits are brought to; 0 leaves them
+    boost: float = 1.25  # enlarges G's change in use, which D holds to less than people notice
 
     pretext: str = "none"  # or "match", "triplet", "rotation"; beside a classifier they add nothing
     match_weight: float = 0.5
@@ -68,6 +69,7 @@ PAPER = Recipe(
     cycle=10,
     sparsity=0,
     contrast=0,
+    boost=1,
     pretext="match",
 )
 # Small images have few pixels to an object, and a change of shape must redraw them.
@@ -76,9 +78,10 @@ SMALL = Recipe(
     steps=1_200,
     generator_rate=1e-3,
     discriminator_rate=1e-3,
-    class_weight=0.2,
+    class_weight=0.5,
     sparsity=2,
     certainty=0.97,
+    boost=1,
 )
 
 # The letters are the rows of the paper's Table 1.

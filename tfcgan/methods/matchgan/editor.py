@@ -13,7 +13,7 @@ from tfcgan.methods.matchgan.config import Recipe
 from tfcgan.methods.matchgan.networks import FAMILIES
 
 # Below the first probability an attribute counts as absent, and above the second as present.
-ABSENT, PRESENT = 0.2, 0.8
+ABSENT, PRESENT = 0.1, 0.9
 FADE = 0.1  # an edit fades out this far past the crop, in sides of the crop
 
 
@@ -24,6 +24,7 @@ class Editor:
         self._generator, self._classifier, self._schema = generator, classifier, schema
         self._learned = schema if recipe.teaching else schema.ungrouped()
         self._relative = FAMILIES[recipe.networks].relative
+        self._boost = recipe.boost
 
     def probabilities(self, images: tf.Tensor) -> tf.Tensor:
         return self._learned.probabilities(self._classifier(images, training=False))
@@ -33,7 +34,8 @@ class Editor:
         current = tf.clip_by_value((self.probabilities(images) - ABSENT) / (PRESENT - ABSENT), 0, 1)
         target = edits.apply(asked, current, self._schema)
         condition = target - current if self._relative else target
-        edited = tf.clip_by_value(self._generator([images, condition], training=False), -1, 1)
+        change = self._generator([images, condition], training=False) - images
+        edited = tf.clip_by_value(images + self._boost * change, -1, 1)
         changed = tf.reduce_any(target != current, axis=1)
         return tf.where(changed[:, None, None, None], edited - images, 0)
 

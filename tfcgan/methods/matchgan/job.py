@@ -53,7 +53,7 @@ class MatchJob(Job):
     @staticmethod
     def recipe_for(settings: Settings, dataset: Dataset) -> Recipe:
         recipe = preset(settings.preset, dataset.image_shape[0], settings.setup)
-        hidden = settings.labelled is not None and settings.labelled < 1
+        hidden = settings.shots or (settings.labelled is not None and settings.labelled < 1)
         if recipe.teaching and recipe.unlabelled and (hidden or UNKNOWN in dataset.train.labels):
             recipe = replace(recipe, backbone=available(settings.backbone))
         return replace(recipe, mirror=dataset.mirror)

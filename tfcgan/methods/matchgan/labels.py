@@ -8,7 +8,7 @@ from tfcgan.data.dataset import UNKNOWN, Split
 from tfcgan.errors import TfcganError
 from tfcgan.labels.noise import choose_share, count_share
 from tfcgan.labels.schema import Schema
-from tfcgan.labels.subsets import even_subset, whole_people
+from tfcgan.labels.subsets import even_subset, shots_of_each, whole_people
 from tfcgan.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -36,6 +36,8 @@ def visible_labels(
         kept = whole_people(split.people[rows], settings.labelled, rng)
     elif settings.labelled is not None and len(kept):
         kept = kept[even_subset(truth[kept], count_share(len(vectors), settings.labelled), rng)]
+    elif settings.shots and len(kept):
+        kept = kept[shots_of_each(truth[kept], settings.shots, rng)]
     labels = np.full_like(truth, UNKNOWN)
     labels[kept] = truth[kept]
     if len(redrawn := kept[choose_share(len(kept), settings.noise or 0, rng)]):

@@ -75,7 +75,7 @@ def _retouch(image: Tensor, fields: Tensor, colours: Tensor) -> Tensor:
     shade, masks = ops.split(_filtered(rest, enlarge, enlarge), [1], axis=1)
 
     same = np.eye(side)
-    slope = np.gradient(same, axis=0) * REACH * side / 64
+    slope = np.array(np.gradient(same, axis=0)) * REACH * side / 64
     down, across = ops.split(flow, 2, axis=1)
     change = down * _filtered(image, slope, same) + across * _filtered(image, same, slope)
     change += SHADE * shade * (image + 1.2)

@@ -7,7 +7,9 @@ import numpy as np
 
 from tfcgan import charts
 from tfcgan.data.dataset import UNKNOWN, Dataset
+from tfcgan.errors import TfcganError
 from tfcgan.labels.noise import add_noise, choose_share
+from tfcgan.labels.subsets import shots_of_each
 from tfcgan.methods.job import Findings, Metric
 from tfcgan.methods.refine.config import Recipe
 from tfcgan.methods.refine.networks import FAMILIES
@@ -25,49 +27,60 @@ log = logging.getLogger(__name__)
 
 Draw = Callable[[np.ndarray, np.ndarray], np.ndarray]  # (classes, seeds) to images
 Classify = Callable[[np.ndarray], np.ndarray]  # images to logits
-Relabel = Callable[[np.ndarray], np.ndarray]  # rows of the source to probabilities
 
 
 class Experiment:
-    def __init__(self, settings: Settings, recipe: Recipe, dataset: Dataset, policy: str) -> None:
+    def __init__(self, settings: Settings, recipe: Recipe, dataset: Dataset) -> None:
         rng = np.random.default_rng([settings.seed, 1])  # a stream that training does not use
         self._names, self._truth = dataset.names, dataset.train
-        classes, count = len(dataset.names), len(dataset.train)
-        self.given = add_noise(
-            self._truth.labels, classes, settings.noise or 0, rng, settings.noise_entropy
-        )
-        wrong = 1 - accuracy(self.given, self._truth.labels)
-        log.info("Noise %g leaves %.1f%% of the labels wrong.", settings.noise, 100 * wrong)
+        self._settings, self._recipe, self._shape = settings, recipe, dataset.image_shape
+        truth, classes = dataset.train.labels, len(dataset.names)
+        known, hides = truth != UNKNOWN, settings.shots or settings.labelled is not None
+        self.given = np.full_like(truth, UNKNOWN)
+        if not hides:
+            self._give(np.flatnonzero(known), rng)
 
-        held = choose_share(count, 0 if dataset.test else HELD_OUT, rng)
+        held = choose_share(
+            len(truth), 0 if dataset.test or settings.labels_only else HELD_OUT, rng
+        )
         self._test = dataset.test or self._truth.take(held)
         self._test = self._test.take(np.flatnonzero(self._test.labels != UNKNOWN))
         self._tested = f"{len(self._test):,} {'test' if dataset.test else 'held-out'} images"
-        rows = rng.permutation(np.setdiff1d(np.arange(count), held))
-        by_class = [rows[self._truth.labels[rows] == label] for label in range(classes)]
-        self.rows = np.sort(np.concatenate([own[: recipe.images_per_class] for own in by_class]))
-        self._real = rows[:SAMPLES]
+        rows = rng.permutation(np.setdiff1d(np.arange(len(truth)), held))
+        most = None if settings.labels_only else recipe.images_per_class
+        by_class = [rows[truth[rows] == label][:most] for label in range(UNKNOWN, classes)]
+        self.rows, self._real = np.sort(np.concatenate(by_class)), rows[known[rows]]
 
+        if hides:
+            kept = self.rows[known[self.rows]]
+            if settings.shots:
+                self._give(kept[shots_of_each(truth[kept], settings.shots, rng)], rng)
+            else:
+                self._give(kept[choose_share(len(kept), settings.labelled or 0, rng)], rng)
+        if len(set(self.given[self.rows]) - {UNKNOWN}) < 2:
+            raise TfcganError("the experiment leaves labels of fewer than two classes")
+
+    def train_oracle(self, policy: str) -> None:
+        """Call this before `glance` or `conclude`."""
         with precision(policy):
-            network = FAMILIES[recipe.networks].classifier(dataset.image_shape, classes)
-        steps = min(recipe.steps, ORACLE_STEPS)
-        self._oracle = train_oracle(network, self._truth.take(rows), steps, settings.seed)
+            network = FAMILIES[self._recipe.networks].classifier(self._shape, len(self._names))
+        steps, truth = min(self._recipe.steps, ORACLE_STEPS), self._truth.take(self._real)
+        self._oracle = train_oracle(network, truth, steps, self._settings.seed)
 
     def label_accuracy(self, labels: np.ndarray, rows: np.ndarray, which: str) -> Metric:
+        known = (truth := self._truth.labels[rows]) != UNKNOWN
         return Metric(
-            accuracy(labels, self._truth.labels[rows]),
-            f"Share of {len(rows):,} images whose label {which} is the true one",
+            accuracy(labels[known], truth[known]),
+            f"Share of {known.sum():,} images whose label {which} is the true one",
         )
 
-    def glance(self, findings: Findings, draw: Draw, classify: Classify, relabel: Relabel) -> None:
-        rows, tests = self._real[: 2 * GLANCE], np.arange(len(self._test))
-        labels = relabel(rows).argmax(axis=1)
-        findings.metrics["label_accuracy"] = self.label_accuracy(labels, rows, "so far")
+    def glance(self, findings: Findings, draw: Draw, classify: Classify) -> None:
+        tests = np.arange(len(self._test))
         self._score(findings, draw, classify, GLANCE, tests[:: max(1, len(tests) // GLANCE)])
 
     def conclude(self, findings: Findings, draw: Draw, classify: Classify) -> None:
         images, asked = self._score(findings, draw, classify, SAMPLES, np.arange(len(self._test)))
-        real, test = self._truth.take(self._real), self._test
+        real, test = self._truth.take(self._real[:SAMPLES]), self._test
         baseline = quick_accuracy(real.images[:], real.labels, test)
         score = quick_accuracy(images[: len(real)], asked[: len(real)], test)
         protocol = f"PCA to 50 and an RBF SVM, tested on {self._tested}, trained on {len(real):,}"
@@ -80,6 +93,13 @@ class Experiment:
                 f"The oracle, a classifier trained on the true labels, on {self._tested}",
             ),
         }
+
+    def _give(self, rows: np.ndarray, rng: np.random.Generator) -> None:
+        truth, noise = self._truth.labels[rows], self._settings.noise or 0
+        entropy = self._settings.noise_entropy
+        self.given[rows] = add_noise(truth, len(self._names), noise, rng, entropy)
+        wrong = np.sum(self.given[rows] != truth) / max(1, len(rows))
+        log.info("%s labels are given, %.1f%% of them wrong.", f"{len(rows):,}", 100 * wrong)
 
     def _score(
         self, findings: Findings, draw: Draw, classify: Classify, samples: int, tests: np.ndarray

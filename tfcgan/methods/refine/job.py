@@ -1,129 +1,93 @@
 """A refinement run: from a data set to batches, pictures and cleaned labels."""
 
 import functools
-import logging
 import math
 
 import numpy as np
-from scipy import special
 
-from tfcgan import charts, pictures
+from tfcgan import pictures
+from tfcgan.data.attributes import as_classes
 from tfcgan.data.batches import shuffled
 from tfcgan.data.dataset import UNKNOWN, Dataset
 from tfcgan.data.store import check_size
-from tfcgan.errors import TfcganError, some
-from tfcgan.labels.start import Start, infer_start
-from tfcgan.methods.job import Findings, Job, Metric, Networks
+from tfcgan.errors import TfcganError
+from tfcgan.methods.job import Findings, Job, Networks
 from tfcgan.methods.refine.config import PAPER_IMAGES_PER_CLASS, Recipe, preset
-from tfcgan.methods.refine.experiment import Experiment
+from tfcgan.methods.refine.labelling import Labelling
 from tfcgan.methods.refine.model import RefineGAN
 from tfcgan.methods.refine.networks import FAMILIES
 from tfcgan.methods.refine.sampling import draw
 from tfcgan.methods.refine.signatures import signatures
-from tfcgan.metrics.accuracy import accuracy, confusion_counts
 from tfcgan.nn.hardware import Hardware, float32_copy, precision
 from tfcgan.nn.pixels import chunked, to_signed
 from tfcgan.settings import Settings
 
 GRID_CLASSES, GRID_COLUMNS = 20, 16
-SURE = 0.95
-
-log = logging.getLogger(__name__)
+GLANCE = 2_000
+MAX_BELIEFS = 250_000_000  # images times classes
 
 
 class RefineJob(Job):
     model: RefineGAN
     default_source = "mnist"
+    wants_classes = True
     signatures = staticmethod(signatures)
 
     @staticmethod
     def select(settings: Settings, dataset: Dataset) -> Dataset:
-        if not dataset.has_classes:
-            raise TfcganError(
-                f"{dataset.source} has attributes, and refine needs named classes; "
-                "use --method matchgan"
-            )
-        if len(unlabelled := dataset.train.ids[dataset.train.labels == UNKNOWN].astype(str)):
-            raise TfcganError(f"refine needs a class for every image: {some(unlabelled.tolist())}")
+        if settings.attributes and dataset.has_classes and not settings.labels:
+            raise TfcganError(f"{dataset.source} has classes, so it has no attributes to choose")
+        dataset = as_classes(dataset, settings.attributes)
         check_size(dataset.source, math.prod(dataset.train.images.shape))
+        if len(dataset.train) * len(dataset.names) > MAX_BELIEFS:
+            raise TfcganError(f"{dataset.source} has over {MAX_BELIEFS:,} images times classes")
         return dataset
 
     @staticmethod
     def recipe_for(settings: Settings, dataset: Dataset) -> Recipe:
         if settings.preset == "paper" and settings.is_experiment:
-            sizes = np.bincount(dataset.train.labels).clip(max=PAPER_IMAGES_PER_CLASS)
+            sizes = np.bincount(dataset.train.labels - UNKNOWN).clip(max=PAPER_IMAGES_PER_CLASS)
             return preset("paper", int(sizes.sum()))
         return preset(settings.preset, len(dataset.train))
+
+    @staticmethod
+    def label(settings: Settings, recipe: Recipe, dataset: Dataset) -> Findings:
+        return Labelling(settings, recipe, dataset).conclude()
 
     def __init__(
         self, settings: Settings, recipe: Recipe, dataset: Dataset, hardware: Hardware
     ) -> None:
         self._names, self._shape = dataset.names, dataset.image_shape
-        self._images, self._ids = dataset.train.images, dataset.train.ids
-        classes = len(self._names)
         with hardware.strategy.scope(), precision(hardware.precision):
-            self.model = RefineGAN(self._shape, classes, recipe, settings.seed)
+            self.model = RefineGAN(self._shape, len(self._names), recipe, settings.seed)
         live = {"generator": self.model.generator, "classifier": self.model.classifier}
         self._draw = chunked(functools.partial(draw, live, recipe))
         self._classify = chunked(lambda x: self.model.classifier(to_signed(x), training=False))
-
-        self._experiment = None
-        self._given, self._rows = dataset.train.labels, np.arange(len(dataset.train))
-        if settings.is_experiment:
-            self._experiment = Experiment(settings, recipe, dataset, hardware.precision)
-            self._given, self._rows = self._experiment.given, self._experiment.rows
-        self._order = shuffled(len(self._rows), recipe.batch_size, settings.seed)
-
-        self._first_labels = self._given[self._rows]
-        self._evidence = np.zeros((len(self._given), classes), np.float32)
-        self._certainty = np.ones(classes)
-        self._warnings: list[str] = []
-        if recipe.graph_start:
-            given = self._first_labels
-            start = infer_start(self._images[self._rows], given, classes, settings.seed)
-            self._warnings = _warnings(start, self._names)
-            if start.informed:
-                log.info("The images suggest a noise level of %.2f.", start.channel.noise)
-            self._first_labels, self._certainty = start.logits(given).argmax(1), start.certainty
-            self._evidence = start.channel.evidence(self._given)  # all that held-out images have
-            self._evidence[self._rows] = start.logits(given, recipe.anchor)
+        self._images, self._labels = dataset.train.images, Labelling(settings, recipe, dataset)
+        self._order = shuffled(len(self._labels.rows), recipe.batch_size, settings.seed)
+        if self._labels.experiment:
+            self._labels.experiment.train_oracle(hardware.precision)
 
     def batch_at(self, step: int) -> tuple[np.ndarray, ...]:
-        chosen = self._order(step)
-        rows = self._rows[chosen]
-        return self._images[rows], self._first_labels[chosen], self._evidence[rows]
+        chosen, labels = self._order(step), self._labels
+        return self._images[labels.rows[chosen]], labels.first[chosen], labels.evidence(chosen)
 
     def glance(self) -> Findings:
-        findings = self._samples()
-        if self._experiment:
-            self._experiment.glance(findings, self._draw, self._classify, self._relabel)
+        findings = Findings({"samples": self._samples()})
+        if experiment := self._labels.experiment:
+            chosen = np.arange(count := len(self._labels.rows))[:: math.ceil(count / GLANCE)]
+            rows = self._labels.rows[chosen]
+            labels = np.argmax(
+                self._classify(self._images[rows]) + self._labels.evidence(chosen), 1
+            )
+            findings.metrics["label_accuracy"] = experiment.label_accuracy(labels, rows, "so far")
+            experiment.glance(findings, self._draw, self._classify)
         return findings
 
     def conclude(self) -> Findings:
-        findings, names = self._samples(), np.array(self._names)
-        everything = np.arange(len(self._images))
-        probabilities = self._relabel(everything)
-        labels = probabilities.argmax(axis=1)
-        findings.tables["labels"] = {
-            "image": self._ids,
-            "given": names[self._given],
-            "label": names[labels],
-            "confidence": (probabilities.max(axis=1) * self._certainty[labels]).round(4),
-        }
-        findings.metrics["labels_changed"] = Metric(
-            1 - accuracy(labels, self._given), "Share of labels.csv that differs from the given"
-        )
-        findings.pictures["label_changes"] = charts.confusion(
-            confusion_counts(self._given, labels, len(names)), self._names, "given", "label"
-        )
-        findings.warnings += self._warnings
-        if experiment := self._experiment:
-            for name, which, compared, rows in (
-                ("label_accuracy_given", "as given", self._given, everything),
-                ("label_accuracy_start", "at the start", self._first_labels, self._rows),
-                ("label_accuracy", "after refinement", labels, everything),
-            ):
-                findings.metrics[name] = experiment.label_accuracy(compared, rows, which)
+        findings = self._labels.conclude(self._classify)
+        findings.pictures = {"samples": self._samples(), **findings.pictures}
+        if experiment := self._labels.experiment:
             experiment.conclude(findings, self._draw, self._classify)
         return findings
 
@@ -135,27 +99,10 @@ class RefineJob(Job):
             "classifier": float32_copy(model.classifier, family.classifier, *sizes),
         }
 
-    def _relabel(self, rows: np.ndarray) -> np.ndarray:
-        logits = self._classify(self._images[rows]) + self._evidence[rows]
-        return special.softmax(logits.astype(np.float64), axis=1)
-
-    def _samples(self) -> Findings:
+    def _samples(self) -> np.ndarray:
         labels, seeds = np.indices((min(len(self._names), GRID_CLASSES), GRID_COLUMNS))
         images = self._draw(labels.ravel(), seeds.ravel())
-        return Findings({"samples": pictures.grid(images.reshape(*labels.shape, *self._shape))})
-
-
-def _warnings(start: Start, names: tuple[str, ...]) -> list[str]:
-    if not start.informed:
-        return [
-            "The images' structure says too little about these labels, so they stand unchecked."
-        ]
-    if doubtful := np.array(names)[start.certainty < SURE].tolist():
-        return [
-            "The labels hold too little to be sure which group of images is which class. "
-            f"These may be swapped: {some(doubtful, 10)}. Look at the samples."
-        ]
-    return []
+        return pictures.grid(images.reshape(*labels.shape, *self._shape))
 
 
 JOB = RefineJob
