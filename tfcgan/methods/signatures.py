@@ -10,6 +10,7 @@ from tfcgan.data.framing import Crop, frame
 from tfcgan.methods.decoding import checked, decode
 from tfcgan.methods.job import Signature
 from tfcgan.nn.pixels import to_signed
+from tfcgan.nn.single import with_spare_row
 
 
 def strings(name: str) -> tf.TensorSpec:
@@ -34,7 +35,7 @@ def classify_signature(
             tf.TensorSpec(shape, tf.uint8),
         )
         return {
-            "probabilities": probabilities(to_signed(images)),
+            "probabilities": with_spare_row(probabilities, to_signed(images)),
             # Server-side batching needs a row of every output for each row of the request.
             "names": tf.tile(tf.constant([names]), [tf.shape(image_bytes)[0], 1]),
         }

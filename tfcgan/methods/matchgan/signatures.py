@@ -15,6 +15,7 @@ from tfcgan.methods.matchgan.editor import Editor, paste
 from tfcgan.methods.matchgan.edits import parse
 from tfcgan.methods.signatures import classify_signature, each_photo, strings
 from tfcgan.nn.pixels import to_signed
+from tfcgan.nn.single import for_one_image
 
 PNG_EFFORT = 1  # more would take several times as long, to save a tenth of the bytes
 
@@ -22,12 +23,16 @@ PNG_EFFORT = 1  # more would take several times as long, to save a tenth of the 
 def signatures(networks: Networks, config: Mapping[str, Any]) -> dict[str, Signature]:
     data, recipe = config["data"], Recipe(**config["recipe"])
     schema, shape, crop = Schema.of(data), data["image_shape"], Crop(*data["crop"])
-    editor = Editor(networks["generator"], networks["classifier"], schema, recipe)
+    pair = networks["generator"], networks["classifier"]
+    editor, single = (
+        Editor(*pair, schema, recipe),
+        Editor(for_one_image(pair[0]), for_one_image(pair[1]), schema, recipe),
+    )
 
     def edit_row(row: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
         photo, asked = decode(row[0]), parse(row[1], schema)
         framed = tf.ensure_shape(frame(photo, shape, crop), shape)
-        difference = editor.difference(to_signed(framed)[None], asked[None])[0]
+        difference = single.difference(to_signed(framed)[None], asked[None])[0]
         return tf.io.encode_png(paste(photo, difference, crop), PNG_EFFORT)
 
     def edit(image_bytes: tf.Tensor, edits: tf.Tensor) -> dict[str, tf.Tensor]:

@@ -1,6 +1,7 @@
 """`generate` and `classify`."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import tensorflow as tf
@@ -10,6 +11,7 @@ from tfcgan.methods.job import Networks, Signature
 from tfcgan.methods.refine.config import Recipe
 from tfcgan.methods.refine.sampling import draw
 from tfcgan.methods.signatures import classify_signature, strings
+from tfcgan.nn.single import with_spare_row
 
 
 def signatures(networks: Networks, config: Mapping[str, Any]) -> dict[str, Signature]:
@@ -18,7 +20,7 @@ def signatures(networks: Networks, config: Mapping[str, Any]) -> dict[str, Signa
     def generate(label: tf.Tensor, seed: tf.Tensor) -> dict[str, tf.Tensor]:
         with same_rows(label, seed):
             classes = positions(label, names, "class")
-        images = draw(networks, recipe, classes, seed)
+        images = with_spare_row(partial(draw, networks, recipe), classes, seed)
         return {"image_bytes": tf.io.encode_png(images)}
 
     def probabilities(images: tf.Tensor) -> tf.Tensor:
