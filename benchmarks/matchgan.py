@@ -7,7 +7,6 @@ colour, and Male and Young turned the other way.
 """
 
 import argparse
-import functools
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -16,8 +15,8 @@ import numpy as np
 from common import open_export, print_row, train_and_export
 
 CASES = {"few": ("--labelled", 0.05), "all": ("--labelled", 1), "noisy": ("--noise", 0.3)}
-HAIR = 3  # the first attributes are the hair colours
-HEADER = "Edit success", "By attribute", "GAN-test", "Kept", "PSNR pooled", "Untouched"
+JUDGE_STEPS = 1_800
+HEADER = "Real", "Edit success", "By attribute", "GAN-test", "Kept", "PSNR pooled", "Untouched"
 
 
 def main() -> None:
@@ -33,7 +32,7 @@ def main() -> None:
         name: train_and_export(arguments.out / name, *flags, *CASES[name])
         for name in arguments.only
     }
-    score = scorer(arguments.celeba, arguments.out / "judge.weights.h5")
+    score = scorer(arguments.celeba)
     print_row(["Labels", *HEADER, "Time", "Memory"])
     print_row(["---"] * (len(HEADER) + 3))
     for name, (seconds, memory) in costs.items():
@@ -41,24 +40,24 @@ def main() -> None:
         print_row([name, *cells, f"{seconds / 60:.1f} min", f"{memory:.2f} GB"])
 
 
-def scorer(celeba: Path, weights: Path, faces: int | None = None) -> Callable[[Any], list[str]]:
+def scorer(celeba: Path) -> Callable[[Any], list[str]]:
     import tensorflow as tf
-    from judge import equal_error_thresholds, judge
 
     from tfcgan.data.attributes import choose_attributes
     from tfcgan.data.framing import frame
     from tfcgan.data.sources import load
+    from tfcgan.labels.schema import Schema
     from tfcgan.methods.decoding import decode
+    from tfcgan.metrics.edit_success import score_edits
+    from tfcgan.metrics.judge import train_judge
 
     dataset = choose_attributes(load(str(celeba)), None, None)
     assert dataset.test
-    names, see = dataset.names, judge(dataset.train, weights)
-    real = see(dataset.test.images[:])
-    thresholds = equal_error_thresholds(real, dataset.test.labels)
-    balanced = ((real > thresholds) == dataset.test.labels).mean(axis=0)
-    print(f"REAL: {balanced.mean():.1%};", *map("{} {:.1%}".format, names, balanced, strict=True))
-    truth, real = dataset.test.labels[:faces], real[:faces]
-    files = np.array([(celeba / id).read_bytes() for id in dataset.test.ids[:faces]], object)
+    names, train, truth = dataset.names, dataset.train, dataset.test.labels
+    see = train_judge(train.images, train.labels, JUDGE_STEPS, dataset.mirror)
+    real, schema = see(dataset.test.images[:]), Schema(names, dataset.groups)
+    asked = schema.contrary(truth)
+    files = np.array([(celeba / id).read_bytes() for id in dataset.test.ids], object)
 
     @tf.function
     def framed(file: tf.Tensor) -> tf.Tensor:
@@ -70,27 +69,25 @@ def scorer(celeba: Path, weights: Path, faces: int | None = None) -> Callable[[A
         return np.stack([framed(file) for file in edited])
 
     def score(model: Any) -> list[str]:
-        run, everyone = functools.partial(edit, model), np.arange(len(files))
         plain = np.stack([framed(tf.constant(file)) for file in files]).astype(float)
-        successes, tests, kept, errors = [], [], [], []
+        everyone, verdicts, errors = np.arange(len(files)), [], []
         for index in range(len(names)):
-            values = np.ones(len(truth), int) if index < HAIR else 1 - truth[:, index]
-            images = run(everyone, index, values)
-            seen, changes = see(images), values != truth[:, index]
-            successes.append(((seen > thresholds)[:, index] == values)[changes].mean())
-            tests.append(((seen[:, index] > 0) == values).mean())
-            others = [i for i in range(len(names)) if i != index and max(i, index) >= HAIR]
-            kept.append(((seen > thresholds) == (real > thresholds))[changes][:, others].mean())
+            images = edit(model, everyone, index, asked[:, index])
+            verdicts.append(see(images))
             # Edits that ask for what the label says is there already.
-            idle = everyone[~changes] if index < HAIR else everyone[::4]
-            images = images[idle] if index < HAIR else run(idle, index, truth[idle, index])
+            if len(idle := everyone[asked[:, index] == truth[:, index]]):
+                images = images[idle]
+            else:
+                images = edit(model, idle := everyone[::4], index, truth[idle, index])
             errors.append(np.square(images - plain[idle]).mean(axis=(1, 2, 3)))
+        scores = score_edits(real, np.array(verdicts), truth, asked, schema.related)
         error = np.concatenate(errors)
         return [
-            f"{np.mean(successes):.1%}",
-            ", ".join(f"{100 * share:.0f}" for share in successes),
-            f"{np.mean(tests):.1%}",
-            f"{np.mean(kept):.1%}",
+            f"{scores.real.mean():.1%}",
+            f"{scores.success.mean():.1%}",
+            ", ".join(f"{100 * share:.0f}" for share in scores.success),
+            f"{scores.gan_test.mean():.1%}",
+            f"{scores.kept.mean():.1%}",
             f"{10 * np.log10(255**2 / error.mean()):.1f} dB",
             f"{np.mean(error == 0):.0%}",
         ]

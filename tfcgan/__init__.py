@@ -13,10 +13,12 @@ if TYPE_CHECKING:
     from tfcgan.methods.matchgan.model import MatchGAN
     from tfcgan.methods.refine.model import RefineGAN
     from tfcgan.runs.edit import edit
+    from tfcgan.runs.evaluate import evaluate
     from tfcgan.runs.export import export
     from tfcgan.runs.sample import sample
     from tfcgan.runs.server import serve
     from tfcgan.runs.suggest import suggest
+    from tfcgan.runs.sweep import sweep
     from tfcgan.runs.train import train
     from tfcgan.serving.client import Client
 
@@ -28,10 +30,12 @@ __all__ = [
     "Settings",
     "TfcganError",
     "edit",
+    "evaluate",
     "export",
     "sample",
     "serve",
     "suggest",
+    "sweep",
     "train",
 ]
 
@@ -47,10 +51,12 @@ _HOMES = {
     "Schema": "labels.schema",
     "edit": "runs.edit",
     "RefineGAN": "methods.refine.model",
+    "evaluate": "runs.evaluate",
     "export": "runs.export",
     "sample": "runs.sample",
     "serve": "runs.server",
     "suggest": "runs.suggest",
+    "sweep": "runs.sweep",
     "train": "runs.train",
 }
 

@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import json
 import logging
 import os
 import sys
@@ -63,6 +64,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--attributes", type=_names, metavar="A,B,...", help="the attributes or columns to learn")
     add("--exclusive", type=_names, action="append", metavar="A,B,...", help="at most one holds")
     add("--setup", choices=SETUPS, help="one of the MatchGAN paper's comparisons")
+    add("--recipe", type=_change, action="append", metavar="KEY=VALUE", help="change the preset")
 
     add = verbs.add_parser("suggest", help="pick the images most worth labelling").add_argument
     _add_data_flags(add, required=True)
@@ -84,6 +86,21 @@ def _parser() -> argparse.ArgumentParser:
     add("--count", type=int, metavar="N", help="images of each class (default: 10)")
     add("--seed", type=int, metavar="N", help="the first image's seed (default: 0)")
 
+    add = verbs.add_parser("evaluate", help="add FID and other figures to a run").add_argument
+    add("run", metavar="RUN")
+    add("--samples", type=int, metavar="N", help="default: 2000")
+    add("--data", metavar="SOURCE", help="where the run's data is now")
+    add("--labels", metavar="FILE", help="where its table is now")
+    add("--backbone", metavar="NAME", help="the ResNet that compares images, or its folder")
+    add("--inception", metavar="FILE.pb", help="the canonical Inception graph, for FID and IS")
+    add("--lpips", metavar="FILE.pth", help="the lpips package's vgg.pth, for canonical LPIPS")
+
+    add = verbs.add_parser("sweep", help="run a grid of settings, or resume it").add_argument
+    add("file", metavar="FILE.toml")
+    add("--out", metavar="FOLDER", help="default: under runs/, named by the file")
+    add("--data", metavar="SOURCE", help="in place of the file's")
+    add("--steps", type=int, metavar="N", help="in place of the file's")
+
     add = verbs.add_parser("export", help="write a SavedModel for TF Serving").add_argument
     add("run", metavar="RUN")
     add("--out", required=True, metavar="MODEL_DIR", help="gets the next numbered version")
@@ -103,6 +120,14 @@ def _add_data_flags(add: Callable[..., object], required: bool) -> None:
     add("--image-size", type=int, metavar="PX", help="the side that images are brought to")
     add("--backbone", metavar="NAME", help="a pretrained model on the hub, its folder, or 'none'")
     add("--seed", type=int, metavar="N", help="default: 0")
+
+
+def _change(text: str) -> tuple[str, Any]:
+    key, _, value = text.partition("=")
+    try:
+        return key, json.loads(value)
+    except ValueError:
+        return key, value
 
 
 def _names(text: str) -> list[str]:

@@ -2,12 +2,15 @@
 
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tfcgan.errors import TfcganError
+
+if TYPE_CHECKING:
+    import numpy as np
 
 
 def is_url(place: str | Path) -> bool:
@@ -26,6 +29,20 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def cached(kind: str, key: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
+    """An array from the user's cache folder, which may be emptied or unwritable."""
+    import numpy as np  # `tfcgan --help` does without it
+
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    path = home / "tfcgan" / kind / f"{key}.npy"
+    with suppress(OSError, ValueError, EOFError):
+        return np.load(path, allow_pickle=False)
+    array = compute()
+    with suppress(OSError), replacing(path) as draft:
+        np.save(draft, array)
+    return array
 
 
 def read_json(path: Path) -> Any:

@@ -2,8 +2,9 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from tfcgan.errors import TfcganError
 
@@ -38,6 +39,7 @@ class Settings:
     backbone: str | None = None
     shots: int | None = None
     labels_only: bool = False
+    recipe: Mapping[str, Any] | Sequence[tuple[str, Any]] | None = None
 
     def __post_init__(self) -> None:
         for name, choices in ("method", METHODS), ("preset", PRESETS):
@@ -57,6 +59,7 @@ class Settings:
             ("labels", self.labels and os.fspath(self.labels)),
             ("backbone", self.backbone and os.fspath(self.backbone)),
             ("attributes", tuple(self.attributes or ()) or None),
+            ("recipe", tuple(sorted(dict(self.recipe or ()).items())) or None),
             ("exclusive", tuple(map(tuple, self.exclusive or ())) or None),
         ):
             object.__setattr__(self, name, value)

@@ -67,4 +67,4 @@ def test_images_are_cropped_to_the_centre_and_resized(tmp_path):
 def test_a_bad_file_is_named(folder, name, content, cause):
     (folder / name).write_bytes(content)
     with pytest.raises(TfcganError, match=cause):
-        load(str(folder))
+        load(str(folder)).check_labelled()

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import requests
@@ -54,6 +56,8 @@ def test_a_tfds_set_is_prepared_and_read():
 
 def test_tfds_celeba_gives_the_papers_attributes(tmp_path, monkeypatch):
     monkeypatch.setattr(tfds.core.DatasetBuilder, "is_prepared", lambda _: True)
+    splits = {"train": SimpleNamespace(num_examples=24)}
+    monkeypatch.setattr(tfds.core.DatasetInfo, "splits", property(lambda _: splits))
     with tfds.testing.mock_data(num_examples=24, data_dir=str(tmp_path)):
         dataset = sources.load("celeb_a", 16)
     assert (len(dataset.names), dataset.train.labels.shape) == (40, (24, 40))

@@ -18,7 +18,7 @@ import numpy as np
 import tfcgan
 from tfcgan import pictures
 from tfcgan.runs import checkpoints
-from tfcgan.runs.folder import FORMAT
+from tfcgan.runs.formats import FORMAT
 from tfcgan.runs.opening import open_model
 
 PATTERN = np.random.default_rng(0).uniform(-0.1, 0.1, 31)

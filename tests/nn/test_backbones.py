@@ -83,5 +83,5 @@ def test_features_are_cached_and_a_damaged_cache_is_mended(backbone, tmp_path, m
     (stored,) = tmp_path.rglob("*.npy")
     stored.write_bytes(b"cut")
     np.testing.assert_array_equal(embed(IMAGES, rows), first)
-    embed._network = None
+    embed.network = None
     np.testing.assert_array_equal(embed(IMAGES, rows), first)

@@ -1,4 +1,5 @@
 import csv
+import errno
 import shutil
 import signal
 from dataclasses import replace
@@ -13,6 +14,7 @@ import tfcgan
 from tfcgan import TfcganError
 from tfcgan.methods.refine import experiment
 from tfcgan.methods.refine.job import RefineJob
+from tfcgan.runs import checkpoints
 from tfcgan.runs.folder import RunFolder
 
 
@@ -124,3 +126,24 @@ def test_a_diverged_run_stops_and_does_not_finish(source, tmp_path, monkeypatch)
     with pytest.raises(TfcganError, match="diverged"):
         tfcgan.train(tfcgan.Settings("refine", str(source), steps=3), tmp_path)
     assert not (tmp_path / "results.json").exists()
+
+
+def test_a_collapsed_generator_does_not_finish(source, tmp_path, monkeypatch):
+    monkeypatch.setattr("tfcgan.runs.train.SHORT", 1)
+    settings = tfcgan.Settings("refine", str(source), steps=1, recipe={"spread": 0})
+    with pytest.raises(TfcganError, match="collapsed"):
+        tfcgan.train(settings, tmp_path)
+    assert not (tmp_path / "results.json").exists()
+
+
+def test_a_full_disk_leaves_the_last_checkpoint(run, tmp_path, monkeypatch):
+    def fill(path, *arrays, **named):
+        path.write_bytes(b"PK")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    shutil.copytree(run / "checkpoints", tmp_path / "checkpoints")
+    monkeypatch.setattr(np, "savez", fill)
+    with pytest.raises(OSError, match="No space"):
+        checkpoints.save(tmp_path, tfcgan.RefineGAN((16, 16, 1), 3), {})
+    assert len(list(tmp_path.glob("*/*"))) == len(list(run.glob("checkpoints/*")))
+    assert checkpoints.history(tmp_path) == checkpoints.history(run) != {}

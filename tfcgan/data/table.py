@@ -171,10 +171,13 @@ def _meaning(cells: list[str]) -> list[int | str]:
     return [FLAGS.get(key := cell.casefold(), key) for cell in cells]
 
 
+def spelling_key(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 def _classes(cells: list[str]) -> tuple[tuple[str, ...], np.ndarray]:
     """Spellings that differ only in case are one class, under the commonest of them."""
-    cells = [unicodedata.normalize("NFC", cell) for cell in cells]
-    spelling = {cell.casefold(): cell for cell, _ in Counter(cells).most_common()[::-1] if cell}
+    spelling = {spelling_key(cell): cell for cell, _ in Counter(cells).most_common()[::-1] if cell}
     position = {key: index for index, key in enumerate(sorted(spelling))}
-    labels = np.array([position.get(cell.casefold(), UNKNOWN) for cell in cells])
+    labels = np.array([position.get(spelling_key(cell), UNKNOWN) for cell in cells])
     return tuple(spelling[key] for key in position), labels

@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-import os
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +10,9 @@ from tqdm import tqdm
 
 from tfcgan.data.store import Images
 from tfcgan.errors import DownloadError
-from tfcgan.files import replacing
+from tfcgan.files import cached
 from tfcgan.nn import backbones
-from tfcgan.nn.hardware import Hardware
+from tfcgan.nn.hardware import best_precision
 
 DEFAULT = "facebook/dinov2-small"
 SIDE = 112
@@ -35,16 +35,15 @@ def available(wanted: str | None) -> str:
     return wanted or DEFAULT
 
 
-class Backbone:
-    def __init__(self, name: str) -> None:
-        folder = backbones.locate(name)
-        dtype = Hardware.detect().precision.removeprefix("mixed_")
-        self._network = backbones.load(folder, SIDE, dtype)
-        with (folder / backbones.FILES[1]).open("rb") as file:
-            weights = hashlib.file_digest(file, "sha256").digest()
-        self._identity = weights + f"{SIDE}{dtype}".encode()
-        home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        self._cache = home / "tfcgan" / "embeddings"
+class CachedFeatures:
+    """`weights` and `variant` tell this network's features from any other's."""
+
+    def __init__(
+        self, network: Callable[[np.ndarray], np.ndarray], weights: Path, variant: str
+    ) -> None:
+        self.network = network
+        with weights.open("rb") as file:
+            self._identity = hashlib.file_digest(file, "sha256").digest() + variant.encode()
 
     def __call__(self, images: Images, rows: np.ndarray) -> np.ndarray:
         """In float16, which halves what a large set takes."""
@@ -54,14 +53,13 @@ class Backbone:
 
     def _block(self, images: np.ndarray) -> np.ndarray:
         key = hashlib.sha256(self._identity + repr(images.shape).encode() + images.tobytes())
-        path = self._cache / f"{key.hexdigest()}.npy"
-        try:
-            return np.load(path, allow_pickle=False)
-        except OSError, ValueError, EOFError:
-            features = self._network(images).astype(np.float16)
-        try:
-            with replacing(path) as draft:
-                np.save(draft, features)
-        except OSError as error:
-            log.debug("Embeddings are not cached: %s", error)
-        return features
+        return cached(
+            "embeddings", key.hexdigest(), lambda: self.network(images).astype(np.float16)
+        )
+
+
+class Backbone(CachedFeatures):
+    def __init__(self, name: str) -> None:
+        folder, dtype = backbones.locate(name), best_precision().removeprefix("mixed_")
+        network = backbones.load(folder, SIDE, dtype)
+        super().__init__(network, folder / backbones.FILES[1], f"{SIDE}{dtype}")

@@ -31,6 +31,7 @@ class Schema:
         for index, group in enumerate(groups):
             self.vectors[index, range(len(group)), [self.names.index(n) for n in group]] = 1
         self.members = self.vectors.sum(axis=1)  # [group, attribute]
+        self.related = self.members.T @ self.members  # 1 where two attributes share a group
         self._valid = np.arange(slots) < self.counts[:, None]
 
     @classmethod

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import keras
@@ -22,6 +23,10 @@ Signature = tuple[Callable[..., dict[str, tf.Tensor]], list[tf.TensorSpec]]
 class Metric:
     value: float
     protocol: str
+    share: bool = True  # from 0 to 1, and shown as a percentage
+
+    def __str__(self) -> str:
+        return f"{self.value:.2%}" if self.share else f"{self.value:.4g}"
 
 
 @dataclass
@@ -32,6 +37,16 @@ class Findings:
     metrics: dict[str, Metric] = field(default_factory=dict)
     tables: dict[str, dict[str, np.ndarray]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Trial:
+    """What a finished run made for `evaluate`, with the figures that only its method knows."""
+
+    fake: np.ndarray  # uint8 images, in random order
+    pairs: tuple[np.ndarray, np.ndarray]  # for LPIPS
+    paired: str  # what the pairs are
+    findings: Findings
 
 
 class Job(ABC):
@@ -81,6 +96,16 @@ class Job(ABC):
     @abstractmethod
     def networks(self) -> Networks:
         """The trained networks that outlive the run, in float32."""
+
+    @abstractmethod
+    def variety(self) -> float:
+        """How much generated images differ from each other, where real ones differ by 1."""
+
+    @staticmethod
+    @abstractmethod
+    def trial(
+        run: Path, config: Mapping[str, Any], networks: Networks, dataset: Dataset, count: int
+    ) -> Trial: ...
 
     @staticmethod
     @abstractmethod

@@ -5,7 +5,8 @@ keras-hub reads the same files, but takes nearly twice as long for an image on a
 
 import json
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -42,26 +43,61 @@ def locate(name: str) -> Path:
 
 def load(folder: Path, side: int, dtype: str) -> Callable[[np.ndarray], np.ndarray]:
     """From uint8 images, which it resizes to `side`, to their features."""
+    with _opened(folder, "a DINOv2 model or a timm ResNet") as (config, weights):
+        is_dinov2 = config.get("model_type") == "dinov2"
+        network = _dinov2(config, weights, side, dtype) if is_dinov2 else _resnet(weights, dtype)
+
+        def features(images: tf.Tensor) -> tf.Tensor:
+            found = network(tf.cast(_normal(images, side), dtype))
+            return found if is_dinov2 else tf.reduce_mean(tf.cast(found[-1], tf.float32), (1, 2))
+
+        tf.function(features, autograph=False).get_concrete_function(_any_images(side))
+    return chunked(features, ROWS)
+
+
+def layers(folder: Path, side: int) -> Callable[[np.ndarray], list[np.ndarray]]:
+    """From a small batch of uint8 images to the activations of each stage."""
+    with _opened(folder, "a timm ResNet or VGG16") as (_, weights):
+        network = _vgg(weights) if "features.0.weight" in weights else _resnet(weights, "float32")
+        graph = tf.function(
+            lambda x: network(_normal(x, side)), [_any_images(None)], autograph=False
+        )
+        graph.get_concrete_function()
+    return lambda images: [each.numpy() for each in graph(images)]
+
+
+def head(folder: Path) -> tuple[np.ndarray, np.ndarray]:
+    """The weights and biases from features to class logits."""
+    with _opened(folder, "a timm ResNet") as (_, weights):
+        return weights["fc.weight"].T, weights["fc.bias"]
+
+
+def resized(images: tf.Tensor, side: int) -> tf.Tensor:
+    """RGB floats from 0 to 255, as Pillow's bicubic filter gives them."""
+    smooth = tf.image.resize(images, (side, side), "bicubic", antialias=True)
+    return tf.ensure_shape(tf.clip_by_value(smooth, 0, 255) + tf.zeros(3), (None, side, side, 3))
+
+
+def _normal(images: tf.Tensor, side: int) -> tf.Tensor:
+    return (resized(images, side) / 255 - MEAN) / DEVIATION
+
+
+def _any_images(side: int | None) -> tf.TensorSpec:
+    return tf.TensorSpec((None, side, side, None), tf.uint8)
+
+
+@contextmanager
+def _opened(folder: Path, kind: str) -> Iterator[tuple[Mapping[str, Any], Weights]]:
     from safetensors import SafetensorError
     from safetensors.numpy import load_file
 
     try:
-        config, weights = json.loads((folder / FILES[0]).read_bytes()), load_file(folder / FILES[1])
-        build = _dinov2 if config.get("model_type") == "dinov2" else _resnet
-        network = build(config, weights, side, dtype)
-
-        def features(images: tf.Tensor) -> tf.Tensor:
-            resized = tf.image.resize(images, (side, side), "bicubic", antialias=True)
-            normal = (tf.clip_by_value(resized / 255, 0, 1) - MEAN) / DEVIATION
-            return tf.cast(network(tf.cast(normal, dtype)), tf.float32)
-
-        features(tf.zeros((1, side, side, 3), tf.uint8))
+        yield json.loads((folder / FILES[0]).read_bytes()), load_file(folder / FILES[1])
     except (OSError, ValueError, KeyError, TypeError, AttributeError, SafetensorError) as error:
         raise TfcganError(
-            f"{folder} must hold the {' and '.join(FILES)} of a DINOv2 model or a timm ResNet "
+            f"{folder} must hold the {' and '.join(FILES)} of {kind} "
             f"({type(error).__name__}: {error})"
         ) from error
-    return chunked(features, ROWS)
 
 
 def _dinov2(config: Mapping[str, Any], weights: Weights, side: int, dtype: str) -> Network:
@@ -130,8 +166,8 @@ def _dinov2(config: Mapping[str, Any], weights: Weights, side: int, dtype: str) 
     return network
 
 
-def _resnet(config: Mapping[str, Any], weights: Weights, side: int, dtype: str) -> Network:
-    """The mean of the last stage (He et al. 2016)."""
+def _resnet(weights: Weights, dtype: str) -> Network:
+    """The output of each stage (He et al. 2016)."""
 
     def conv(x: tf.Tensor, name: str, norm: str, stride: int = 1) -> tf.Tensor:
         gain = weights[f"{norm}.weight"] / np.sqrt(weights[f"{norm}.running_var"] + 1e-5)
@@ -157,8 +193,29 @@ def _resnet(config: Mapping[str, Any], weights: Weights, side: int, dtype: str) 
         x = tf.nn.relu(conv(images, "conv1", "bn1", 2))
         x = tf.nn.max_pool2d(tf.pad(x, margins(1)), 3, 2, "VALID")
         places = {tuple(key.split(".")[:2]) for key in weights if key.startswith("layer")}
+        stages = {}
         for stage, index in sorted(places, key=lambda place: (place[0], int(place[1]))):
-            x = block(x, f"{stage}.{index}", 2 if index == "0" and stage != "layer1" else 1)
-        return tf.reduce_mean(tf.cast(x, tf.float32), axis=(1, 2))
+            x = stages[stage] = block(
+                x, f"{stage}.{index}", 2 if index == "0" and stage != "layer1" else 1
+            )
+        return list(stages.values())
+
+    return network
+
+
+def _vgg(weights: Weights) -> Network:
+    """The last activations of each of VGG16's blocks (Simonyan and Zisserman 2015)."""
+
+    def network(x: tf.Tensor) -> tf.Tensor:
+        blocks: list[tf.Tensor] = []
+        for places in (0, 2), (5, 7), (10, 12, 14), (17, 19, 21), (24, 26, 28):
+            x = tf.nn.max_pool2d(x, 2, 2, "VALID") if blocks else x
+            for place in places:
+                kernel = weights[f"features.{place}.weight"].transpose(2, 3, 1, 0)
+                x = tf.nn.relu(
+                    tf.nn.conv2d(x, kernel, 1, "SAME") + weights[f"features.{place}.bias"]
+                )
+            blocks.append(x)
+        return blocks
 
     return network

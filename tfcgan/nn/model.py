@@ -69,6 +69,11 @@ class AdversarialModel(keras.Model):
     def draws(self, images: tf.Tensor) -> Draws:
         return Draws(self.seed, self.step, images.shape[0] or tf.shape(images)[0])
 
+    def logged(self, losses: Losses) -> Losses:
+        """Across machines, Keras can average only a loss that has an axis."""
+        several = isinstance(self.distribute_strategy, tf.distribute.MultiWorkerMirroredStrategy)
+        return {name: loss[None] if several else loss for name, loss in losses.items()}
+
     def forward(self, network: keras.Model, *inputs: tf.Tensor) -> Any:
         """Run a network in training mode."""
 

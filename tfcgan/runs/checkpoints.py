@@ -18,35 +18,44 @@ History = dict[str, dict[int, float]]  # a figure's values, by step
 log = logging.getLogger(__name__)
 
 
-def save(folder: Path, model: AdversarialModel, history: History) -> None:
+def save(run: Path, model: AdversarialModel, history: History) -> None:
     step = int(model.step.numpy())
     arrays = [variable.numpy() for variable in model.state]
     if not all(np.isfinite(array).all() for array in arrays):
         raise TfcganError(f"training diverged: weights are not finite at step {step}")
-    path = folder / f"step-{step:09}.npz"
+    path = run / "checkpoints" / f"step-{step:09}.npz"
     with replacing(path) as draft:
         np.savez(draft, *arrays, history=json.dumps(history))
-    for old in [other for other in _newest_first(folder) if other <= path][KEPT:]:
+    for old in [other for other in _newest_first(run) if other <= path][KEPT:]:
         old.unlink()
 
 
-def restore(folder: Path, model: AdversarialModel) -> History:
+def restore(run: Path, model: AdversarialModel) -> History:
     """Load the newest checkpoint that is whole. With none, the model stays at step 0."""
-    for path in _newest_first(folder):
+    arrays, past = _read(run, weights=True)
+    if arrays and [array.shape for array in arrays] != [tuple(v.shape) for v in model.state]:
+        raise TfcganError(f"the checkpoints in {run} do not fit its networks")
+    for variable, array in zip(model.state, arrays, strict=False):
+        variable.assign(array)
+    return past
+
+
+def history(run: Path) -> History:
+    return _read(run, weights=False)[1]
+
+
+def _read(run: Path, weights: bool) -> tuple[list[np.ndarray], History]:
+    for path in _newest_first(run):
         try:
             with np.load(path, allow_pickle=False) as stored:
-                arrays = [stored[f"arr_{i}"] for i in range(len(stored) - 1)]
-                history = json.loads(stored["history"].item())
-        except zipfile.BadZipFile, EOFError, KeyError, ValueError:
+                arrays = [stored[f"arr_{i}"] for i in range(len(stored) - 1) if weights]
+                past = json.loads(stored["history"].item())
+        except zipfile.BadZipFile, EOFError, KeyError, ValueError, NotImplementedError:
             log.warning("%s is damaged, and is passed over.", path)
             continue
-        if [array.shape for array in arrays] != [tuple(v.shape) for v in model.state]:
-            raise TfcganError(f"{path} does not fit this run's networks")
-        for variable, array in zip(model.state, arrays, strict=True):
-            variable.assign(array)
-        return {name: {int(k): v for k, v in points.items()} for name, points in history.items()}
-    return {}
+        return arrays, {name: {int(k): v for k, v in line.items()} for name, line in past.items()}
+    return [], {}
 
 
-def _newest_first(folder: Path) -> list[Path]:
-    return sorted(folder.glob("step-*.npz"), reverse=True)
+def _newest_first(run: Path) -> list[Path]:
+    return sorted(run.glob("checkpoints/step-*.npz"), reverse=True)

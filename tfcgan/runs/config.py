@@ -3,10 +3,11 @@
 import dataclasses
 import hashlib
 import json
+import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from tfcgan.data.dataset import Dataset
 from tfcgan.errors import TfcganError
@@ -50,7 +51,31 @@ def default_folder(settings: Settings) -> Path:
             parts.append(
                 f"{field.name}{value:g}" if isinstance(value, float) else f"{field.name}{value}"
             )
-    return Path("runs") / re.sub(r"[^\w.-]+", "_", "-".join(parts))[:200]
+    return Path("runs") / slug(parts)
+
+
+def slug(parts: Sequence[str]) -> str:
+    return re.sub(r"[^\w.-]+", "_", "-".join(parts))[:200]
+
+
+def overridden(recipe: Any, changes: Mapping[str, Any]) -> Any:
+    """The recipe with what `--recipe` asks for, each value checked against its field's type."""
+    kinds = get_type_hints(type(recipe))
+    for name, value in changes.items():
+        if name not in kinds:
+            raise TfcganError(f"--recipe has no {name!r}; it has {', '.join(kinds)}")
+        kind, choices = kinds[name], get_args(kinds[name])
+        if get_origin(kind) is Literal:
+            fits, wanted = value in choices, " or ".join(choices)
+        elif kind is float:
+            fits, wanted = type(value) in (int, float) and 0 <= value < math.inf, "0 or more"
+        elif int in (kind, *choices):
+            fits, wanted = type(value) is int and value > 0, "a whole number above 0"
+        else:
+            fits, wanted = type(value) is kind, "true or false" if kind is bool else "text"
+        if not fits:
+            raise TfcganError(f"--recipe {name} must be {wanted}, not {value!r}")
+    return dataclasses.replace(recipe, **changes)
 
 
 def check_same_settings(path: Path, stored: Mapping[str, Any], settings: Settings) -> None:

@@ -13,8 +13,9 @@ from tqdm import tqdm
 
 from tfcgan import pictures
 from tfcgan.errors import TfcganError
-from tfcgan.methods.job import Findings, Job
+from tfcgan.methods.job import Job
 from tfcgan.runs import checkpoints
+from tfcgan.runs.board import Board
 from tfcgan.runs.folder import RunFolder
 
 GLANCES = 20
@@ -23,18 +24,17 @@ CHECKPOINT_SECONDS = 30
 
 
 class Monitor(keras.callbacks.Callback):
-    def __init__(self, folder: RunFolder, job: Job) -> None:
+    def __init__(self, folder: RunFolder, job: Job, board: Board) -> None:
         super().__init__()
+        self._board = board
         self._folder, self._job, self._steps = folder, job, job.model.total_steps
         self._every = max(FEWEST_STEPS_BETWEEN_GLANCES, math.ceil(self._steps / GLANCES))
-        self._checkpoints = folder.path / "checkpoints"
-        self._writer = tf.summary.create_file_writer(str(folder.path / "tensorboard"))
         self._losses: dict[str, list[float]] = defaultdict(list)
-        self.history = checkpoints.restore(self._checkpoints, job.model)
-        self.step = self._glanced_step = int(job.model.step.numpy())
+        self.history = checkpoints.restore(folder.path, job.model)
         self.asked_to_stop = False
 
     def on_train_begin(self, logs: object = None) -> None:
+        self.step = self._glanced_step = int(self._job.model.step.numpy())
         self._bar = tqdm(
             desc="training",
             total=self._steps,
@@ -49,7 +49,7 @@ class Monitor(keras.callbacks.Callback):
         self.step += 1
         self._bar.update()
         for name, value in logs.items():
-            if not math.isfinite(value := float(value)):
+            if not math.isfinite(value := float(np.mean(value))):
                 raise TfcganError(
                     f"training diverged: the {name} loss is {value} at step {self.step}; "
                     "try another --seed"
@@ -59,22 +59,10 @@ class Monitor(keras.callbacks.Callback):
         if last or self.step % self._every == 0:
             self._glance()
         if last or self.asked_to_stop or time.monotonic() - self._saved_at > CHECKPOINT_SECONDS:
-            checkpoints.save(self._checkpoints, self._job.model, self.history)
+            checkpoints.save(self._folder.path, self._job.model, self.history)
             self._saved_at = time.monotonic()
         if self.asked_to_stop:
             raise KeyboardInterrupt
-
-    def publish(self, findings: Findings, group: str) -> None:
-        """Send figures and pictures to TensorBoard."""
-        with self._writer.as_default(self.step):
-            for name, metric in findings.metrics.items():
-                tf.summary.scalar(f"{group}/{name}", metric.value)
-            for name, picture in findings.pictures.items():
-                tf.summary.image(f"{group}/{name}", picture[None])
-        self._writer.flush()
-
-    def close(self) -> None:
-        self._writer.close()
 
     def close_bar(self) -> None:
         if hasattr(self, "_bar"):
@@ -85,12 +73,10 @@ class Monitor(keras.callbacks.Callback):
         scalars = {f"loss/{name}": float(np.mean(each)) for name, each in self._losses.items()}
         scalars["speed/steps_per_second"] = taken / (time.monotonic() - self._glanced_at)
         self._losses.clear()
-        with self._writer.as_default(self.step):
-            for name, value in scalars.items():
-                tf.summary.scalar(name, value)
+        self._board.scalars(scalars, self.step)
 
         findings = self._job.glance()
-        self.publish(findings, "progress")
+        self._board.publish(findings, "progress", self.step)
         grid = pictures.png(findings.pictures["samples"])
         self._folder.write(f"samples/step-{self.step:06}.png", grid)
         scalars |= {f"progress/{name}": metric.value for name, metric in findings.metrics.items()}

@@ -3,6 +3,7 @@
 import dataclasses
 import logging
 import signal
+import tempfile
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -10,68 +11,97 @@ from pathlib import Path
 from typing import Any
 
 import keras
+import numpy as np
+import tensorflow as tf
 
-from tfcgan import pictures
-from tfcgan.data import sources
 from tfcgan.data.batches import stream
-from tfcgan.data.cells import write_table
 from tfcgan.data.dataset import Dataset
-from tfcgan.files import write_json
+from tfcgan.errors import TfcganError
 from tfcgan.methods import job_type
-from tfcgan.methods.job import Findings
+from tfcgan.methods.job import Job
 from tfcgan.nn.hardware import Hardware
 from tfcgan.runs import config as configs
-from tfcgan.runs import report
-from tfcgan.runs.checkpoints import History
+from tfcgan.runs import results
+from tfcgan.runs.board import Board
 from tfcgan.runs.folder import RunFolder
+from tfcgan.runs.loading import load_data
 from tfcgan.runs.monitor import Monitor
 from tfcgan.settings import Settings
+
+COLLAPSED = 0.05  # of the real images' variety
+SHORT = 500  # steps; a generator that is this new has had no time to collapse
 
 log = logging.getLogger(__name__)
 
 
 def train(settings: Settings, out: str | Path | None = None) -> dict[str, Any]:
-    """Train, or resume the same run, in the folder `out`. Returns what `results.json` holds."""
+    """Train, or resume the same run, in the folder `out`. Returns what `results.json` holds.
+
+    Of several machines only the chief writes, and the others return nothing.
+    """
+    hardware = Hardware.detect()
     folder = RunFolder(configs.default_folder(settings) if out is None else out)
+    try:
+        if hardware.is_chief:
+            stored = _train(settings, folder, hardware)
+            first = "labels.csv" if settings.labels_only else "samples.png"
+            results.announce(stored, folder.path / first, folder.path / "report.html")
+            return stored
+        with tempfile.TemporaryDirectory() as scratch:
+            return _train(settings, RunFolder(scratch), hardware)
+    except tf.errors.OpError as error:  # a full disk or device, or a machine that is lost
+        cause = error.message.strip().splitlines()[-1][:300]
+        raise TfcganError(
+            f"training stopped ({type(error).__name__}: {cause}); the same command resumes it"
+        ) from error
+
+
+def _train(settings: Settings, folder: RunFolder, hardware: Hardware) -> dict[str, Any]:
     if stored := folder.config():
         configs.check_same_settings(folder.path, stored, settings)
-    dataset = _load(settings, stored)
+    dataset = load_data(settings, stored)
     if stored:
         configs.check_same_data(folder.path, stored, dataset)
-    if results := folder.results():
+    own = np.array([bool(folder.results()), int(dataset.fingerprint[:15], 16)])
+    finished, fingerprint = hardware.from_chief(own)
+    if fingerprint != own[1]:
+        raise TfcganError(f"{dataset.source} is not the data that the chief has")
+    if finished:
         log.info("This run is already finished.")
-    else:
-        results = _run(settings, dataset, folder, stored)
-    for name, metric in results["metrics"].items():
-        log.info("  %-24s%7.2f%%", name.replace("_", " "), 100 * metric["value"])
-    for warning in results["warnings"]:
-        log.warning("%s", warning)
-    first = "labels.csv" if settings.labels_only else "samples.png"
-    log.info("See %s and %s", folder.path / first, folder.path / "report.html")
-    return results
+        return folder.results() or {}
+
+    kind, recipe = job_type(settings.method), _recipe(settings, dataset, hardware, stored)
+    config = stored or configs.describe(settings, recipe, dataset)
+    size, images = dataset.image_shape[0], len(dataset.train)
+    log.info("%s: %s images at %d px. On %s.", dataset.source, f"{images:,}", size, hardware)
+    facts = {"data": config["data"], "hardware": str(hardware), "steps": recipe.steps}
+    if settings.labels_only:
+        findings = kind.label(settings, recipe, dataset)
+        with folder.claim(config):
+            return results.record(folder, config, findings, facts | {"steps": 0})
+
+    keras.utils.set_random_seed(settings.seed)
+    job = kind(settings, recipe, dataset, hardware)
+    with folder.claim(config), closing(Board(folder)) as board:
+        _fit(job, Monitor(folder, job, board), hardware)
+        if not hardware.is_chief:
+            return {}
+        if recipe.steps >= SHORT and (variety := job.variety()) < COLLAPSED:
+            raise TfcganError(
+                f"the generator collapsed: its images have {variety:.0%} of the real ones' "
+                "variety; try another --seed"
+            )
+        findings = job.conclude()
+        board.publish(findings, "final", job.model.total_steps)
+        folder.write_networks(job.networks())
+        return results.record(folder, config, findings, facts)
 
 
-def _load(settings: Settings, stored: Mapping[str, Any] | None) -> Dataset:
-    kind = job_type(settings.method)
-    size = kind.image_size(settings)
-    if settings.data is not None:
-        table = settings.labels, settings.attributes, kind.wants_classes
-        dataset = sources.load(settings.data, size, *table)
-    elif stored and stored["settings"]["data"] is None:
-        # The default depends on the network, so a run keeps the one that it began with.
-        dataset = sources.load_named(stored["data"]["source"], size)
-    else:
-        dataset = sources.load_default(kind.default_source, size)
-    dataset = kind.select(settings, dataset)
-    dataset.check_labelled()
-    return dataset
-
-
-def _run(
-    settings: Settings, dataset: Dataset, folder: RunFolder, stored: Mapping[str, Any] | None
-) -> dict[str, Any]:
-    hardware, kind = Hardware.detect(), job_type(settings.method)
-    recipe = kind.recipe_for(settings, dataset)
+def _recipe(
+    settings: Settings, dataset: Dataset, hardware: Hardware, stored: Mapping[str, Any] | None
+) -> Any:
+    recipe = job_type(settings.method).recipe_for(settings, dataset)
+    recipe = configs.overridden(recipe, dict(settings.recipe or ()))
     recipe = dataclasses.replace(
         recipe,
         steps=settings.steps or recipe.steps,
@@ -79,31 +109,24 @@ def _run(
     )
     if stored:  # a release with another recipe still finishes the run as it began
         recipe = dataclasses.replace(recipe, **stored["recipe"])
-    config = stored or configs.describe(settings, recipe, dataset)
-    size, images = dataset.image_shape[0], len(dataset.train)
-    log.info("%s: %s images at %d px. On %s.", dataset.source, f"{images:,}", size, hardware)
+    if recipe.batch_size % hardware.replicas:
+        raise TfcganError(
+            f"{hardware.replicas} replicas cannot share this run's batch of {recipe.batch_size}"
+        )
+    return recipe
 
-    if settings.labels_only:
-        findings = kind.label(settings, recipe, dataset)
-        with folder.claim(config):
-            return _finish(folder, config, findings, {}, hardware)
 
-    keras.utils.set_random_seed(settings.seed)
-    job = kind(settings, recipe, dataset, hardware)
-    job.model.compile(jit_compile=hardware.xla)
-    with folder.claim(config), closing(Monitor(folder, job)) as monitor:
-        if monitor.step:
-            log.info("Resuming from step %d.", monitor.step)
-        if left := job.model.total_steps - monitor.step:
-            batches = stream(job.batch_at, monitor.step)
-            with _saving_on_signals(monitor):
-                job.model.fit(
-                    batches, steps_per_epoch=left, callbacks=[monitor], shuffle=False, verbose=0
-                )
-        findings = job.conclude()
-        monitor.publish(findings, "final")
-        folder.write_networks(job.networks())
-        return _finish(folder, config, findings, monitor.history, hardware)
+def _fit(job: Job, monitor: Monitor, hardware: Hardware) -> None:
+    model = job.model
+    model.compile(jit_compile=hardware.xla)
+    for variable in model.state if hardware.is_cluster else ():
+        variable.assign(hardware.from_chief(variable.numpy()))
+    if step := int(model.step.numpy()):
+        log.info("Resuming from step %d.", step)
+    if left := model.total_steps - step:
+        batches = stream(job.batch_at, step)
+        with _saving_on_signals(monitor):
+            model.fit(batches, steps_per_epoch=left, callbacks=[monitor], shuffle=False, verbose=0)
 
 
 @contextmanager
@@ -122,26 +145,3 @@ def _saving_on_signals(monitor: Monitor) -> Iterator[None]:
         monitor.close_bar()
         for number, handler in before.items():
             signal.signal(number, handler)
-
-
-def _finish(
-    folder: RunFolder,
-    config: Mapping[str, Any],
-    findings: Findings,
-    history: History,
-    hardware: Hardware,
-) -> dict[str, Any]:
-    for name, columns in findings.tables.items():
-        write_table(folder.path / f"{name}.csv", columns)
-    for name in findings.pictures.keys() & {"samples", "average", "doubtful"}:
-        pictures.write(folder.path / f"{name}.png", findings.pictures[name])
-    folder.write("report.html", report.render(config, findings, history).encode())
-    results = {
-        "data": config["data"],
-        "hardware": str(hardware),
-        "steps": 0 if config["settings"].get("labels_only") else config["recipe"]["steps"],
-        "metrics": {name: dataclasses.asdict(each) for name, each in findings.metrics.items()},
-        "warnings": findings.warnings,
-    }
-    write_json(folder.results_file, results)
-    return results

@@ -2,14 +2,14 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 
 @dataclass(frozen=True)
 class Recipe:
     """The defaults are the `fast` preset."""
 
-    networks: str = "layered"
+    networks: Literal["layered", "slim", "paper"] = "layered"
     steps: int = 6_000
     batch_size: int = 16
     mirror: bool = False
@@ -30,7 +30,7 @@ class Recipe:
     generator_rate: float = 5e-4
     discriminator_rate: float = 1.5e-3
     beta_2: float = 0.99
-    decay: str = "cosine"
+    decay: Literal["cosine", "linear"] = "cosine"
 
     wasserstein: bool = False  # else the non-saturating loss, with D told each image's attributes
     penalty: float = 0
@@ -41,10 +41,11 @@ class Recipe:
     contrast: float = 4  # the spread that each attribute's logits are brought to; 0 leaves them
     boost: float = 1.25  # enlarges G's change in use, which D holds to less than people notice
 
-    pretext: str = "none"  # or "match", "triplet", "rotation"; beside a classifier they add nothing
+    # Beside a classifier, a pretext task makes no measurable difference.
+    pretext: Literal["none", "match", "triplet", "rotation"] = "none"
     match_weight: float = 0.5
     match_real: bool = True
-    match_translations: str = "all"  # or "labelled", "none"
+    match_translations: Literal["all", "labelled", "none"] = "all"
     margin: float = 1  # of the triplet loss; the paper does not give it
 
     @property

@@ -11,6 +11,7 @@ from tfcgan.labels.schema import Schema
 from tfcgan.methods.matchgan import edits
 from tfcgan.methods.matchgan.config import Recipe
 from tfcgan.methods.matchgan.networks import FAMILIES
+from tfcgan.nn.pixels import chunked, to_bytes, to_signed
 
 # Below the first probability an attribute counts as absent, and above the second as present.
 ABSENT, PRESENT = 0.1, 0.9
@@ -25,6 +26,15 @@ class Editor:
         self._learned = schema if recipe.teaching else schema.ungrouped()
         self._relative = FAMILIES[recipe.networks].relative
         self._boost = recipe.boost
+        self._edit = chunked(
+            lambda x, asked: to_bytes(to_signed(x) + self.difference(to_signed(x), asked)), 50
+        )
+
+    def set_one(self, images: np.ndarray, attribute: int, values: np.ndarray) -> np.ndarray:
+        """Framed uint8 images, each with that attribute at its value."""
+        asked = np.full((len(images), len(self._schema.names)), edits.LEFT_ALONE, np.float32)
+        asked[:, attribute] = values
+        return self._edit(images, asked)
 
     def probabilities(self, images: tf.Tensor) -> tf.Tensor:
         return self._learned.probabilities(self._classifier(images, training=False))

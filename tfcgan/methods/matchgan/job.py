@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import keras
 import numpy as np
-import tensorflow as tf
 
 from tfcgan import pictures
 from tfcgan.data.attributes import choose_attributes
@@ -20,12 +19,12 @@ from tfcgan.methods.matchgan import networks
 from tfcgan.methods.matchgan.batches import Sampler
 from tfcgan.methods.matchgan.config import Recipe, preset
 from tfcgan.methods.matchgan.editor import Editor, paste
-from tfcgan.methods.matchgan.edits import LEFT_ALONE
+from tfcgan.methods.matchgan.evaluation import trial
 from tfcgan.methods.matchgan.labels import as_vectors, visible_labels
 from tfcgan.methods.matchgan.model import MatchGAN
 from tfcgan.methods.matchgan.signatures import signatures
 from tfcgan.nn.hardware import Hardware, float32_copy, precision
-from tfcgan.nn.pixels import chunked, to_bytes, to_signed
+from tfcgan.nn.pixels import chunked, to_signed
 from tfcgan.settings import Settings
 
 PAPER_SIZE = 128
@@ -37,7 +36,7 @@ AVERAGED, AVERAGE_SIDE = 1_000, 256
 class MatchJob(Job):
     model: MatchGAN
     default_source = STYLED_DIGITS
-    signatures = staticmethod(signatures)
+    signatures, trial = staticmethod(signatures), staticmethod(trial)
 
     @staticmethod
     def image_size(settings: Settings) -> int | None:
@@ -79,12 +78,7 @@ class MatchJob(Job):
             self.model = MatchGAN(dataset.image_shape, self._schema, recipe, settings.seed)
             head = networks.class_head(self.model.discriminator)
         classifier = self.model.classifier if recipe.teaching else head
-        editor = Editor(self.model.generator, classifier, self._schema, recipe)
-
-        def edit(images: tf.Tensor, asked: tf.Tensor) -> tf.Tensor:
-            return to_bytes(to_signed(images) + editor.difference(to_signed(images), asked))
-
-        self._edit = chunked(edit, SHEET_IMAGES)
+        self._editor = editor = Editor(self.model.generator, classifier, self._schema, recipe)
         self._classify = chunked(lambda images: editor.probabilities(to_signed(images)), 50)
 
     def batch_at(self, step: int) -> tuple[np.ndarray, ...]:
@@ -104,6 +98,12 @@ class MatchJob(Job):
                 "Share of the labelled images whose labels the classifier puts down to chance",
             )
         return findings
+
+    def variety(self) -> float:
+        images = self._dataset.train.images[self._rows[:SHEET_IMAGES]]
+        asked = self._schema.contrary(self._classify(images))[:, 0]
+        edited, real = self._editor.set_one(images, 0, asked), images.std(axis=0).mean()
+        return edited.std(axis=0).mean() / real if real else 1
 
     def networks(self) -> Networks:
         family = networks.FAMILIES[self.model.recipe.networks]
@@ -151,9 +151,7 @@ class MatchJob(Job):
         contrary = self._schema.contrary(self._classify(images))
         columns = [images]
         for index in range(min(len(self._schema.names), SHEET_ATTRIBUTES)):
-            asked = np.full(contrary.shape, LEFT_ALONE, np.float32)
-            asked[:, index] = contrary[:, index]
-            columns.append(self._edit(images, asked))
+            columns.append(self._editor.set_one(images, index, contrary[:, index]))
         return pictures.sheet(np.stack(columns, axis=1), ["input", *self._schema.names])
 
 

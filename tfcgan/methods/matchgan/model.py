@@ -97,7 +97,7 @@ class MatchGAN(AdversarialModel):
             real = mirror(real, draws)
         hints = data[2] if len(data) > 2 else tf.zeros_like(labels)
         if self.phase.teaching:
-            return self._teach(real, labels, hints, draws)
+            return self.logged(self._teach(real, labels, hints, draws))
         task = self._task(real, labels, hints, draws)
 
         with tf.GradientTape(persistent=True) as tape:
@@ -109,7 +109,7 @@ class MatchGAN(AdversarialModel):
         self.players["discriminator"].descend(tape, loss)
         logs = {f"discriminator_{name}": term for name, term in terms.items()}
         if not self.phase.generator:
-            return logs
+            return self.logged(logs)
 
         with tape:
             if self.recipe.wasserstein:  # G faces the updated critic
@@ -119,7 +119,7 @@ class MatchGAN(AdversarialModel):
                 terms["sparsity"] = self.recipe.sparsity * losses.distance(unclipped, real)
             loss = sum(terms.values())
         self.players["generator"].descend(tape, loss)
-        return logs | {f"generator_{name}": term for name, term in terms.items()}
+        return self.logged(logs | {f"generator_{name}": term for name, term in terms.items()})
 
     def _teach(self, real: tf.Tensor, labels: tf.Tensor, hints: tf.Tensor, draws: Draws) -> Losses:
         strength = self.recipe.distortion

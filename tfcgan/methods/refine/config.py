@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Literal
 
 
 @dataclass(frozen=True)
 class Recipe:
     """The defaults are the `fast` preset."""
 
-    networks: str = "slim"
+    networks: Literal["slim", "paper"] = "slim"
     steps: int = 2_400
     pretraining: float = 0.4  # share of the steps before refinement
     batch_size: int = 64

@@ -13,6 +13,7 @@ from tfcgan.data.store import check_size
 from tfcgan.errors import TfcganError
 from tfcgan.methods.job import Findings, Job, Networks
 from tfcgan.methods.refine.config import PAPER_IMAGES_PER_CLASS, Recipe, preset
+from tfcgan.methods.refine.evaluation import trial
 from tfcgan.methods.refine.labelling import Labelling
 from tfcgan.methods.refine.model import RefineGAN
 from tfcgan.methods.refine.networks import FAMILIES
@@ -31,7 +32,7 @@ class RefineJob(Job):
     model: RefineGAN
     default_source = "mnist"
     wants_classes = True
-    signatures = staticmethod(signatures)
+    signatures, trial = staticmethod(signatures), staticmethod(trial)
 
     @staticmethod
     def select(settings: Settings, dataset: Dataset) -> Dataset:
@@ -90,6 +91,15 @@ class RefineJob(Job):
         if experiment := self._labels.experiment:
             experiment.conclude(findings, self._draw, self._classify)
         return findings
+
+    def variety(self) -> float:
+        labels, drawn, real = self._labels, 0.0, 0.0
+        for label in np.unique(labels.first)[:GRID_CLASSES]:
+            images = self._images[labels.rows[labels.first == label][:GRID_COLUMNS]]
+            seeds = np.arange(len(images))
+            drawn += self._draw(np.full_like(seeds, label), seeds).std(axis=0).mean()
+            real += images.std(axis=0).mean()
+        return drawn / real if real else 1
 
     def networks(self) -> Networks:
         model, sizes = self.model, (self._shape, len(self._names))

@@ -74,7 +74,7 @@ class RefineGAN(AdversarialModel):
             sure = tf.cast(tf.reduce_max(belief, 1, True) >= self.recipe.confidence, tf.float32)
         one_hot = self._one_hot(labels)
         gan_losses = self._train_gan(real, one_hot, draws)
-        return gan_losses | self._train_classifier(real, sure * one_hot, draws)
+        return self.logged(gan_losses | self._train_classifier(real, sure * one_hot, draws))
 
     def _train_gan(self, real: tf.Tensor, one_hot: tf.Tensor, draws: Draws) -> Losses:
         recipe = self.recipe
