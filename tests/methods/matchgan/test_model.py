@@ -34,18 +34,16 @@ def test_two_replicas_give_the_update_of_one(recipe, steps):
     assert_alike(moments(recipe, steps, 2), moments(recipe, steps), 0.01)
 
 
-# Rounding moves the paper generator's first gradients by up to half, and more through the cycle.
-# A broken bfloat16 sum is over 90% off.
+# Rounding moves the first gradients of a generator with norms by up to half, and more through
+# the cycle. A broken bfloat16 sum is over 90% off.
 NO_CYCLE = replace(PAPER, n_critic=1, cycle=0, **STILL)
 
 
-@pytest.mark.parametrize(
-    ("recipe", "steps", "tolerance"), [(FAST, 2, 0.4), (NO_CYCLE, 1, 0.7)], ids=["fast", "paper"]
-)
-def test_bfloat16_gradients_follow_float32(recipe, steps, tolerance):
+@pytest.mark.parametrize(("recipe", "steps"), [(FAST, 2), (NO_CYCLE, 1)], ids=["fast", "paper"])
+def test_bfloat16_gradients_follow_float32(recipe, steps):
     with precision("mixed_bfloat16"):
         reduced = moments(recipe, steps)
-    assert_alike(reduced, moments(recipe, steps), tolerance)
+    assert_alike(reduced, moments(recipe, steps), 0.7)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from support import assert_alike, moments_after_training, shapes
 
 from tfcgan import RefineGAN
 from tfcgan.methods.refine.config import PAPER, Recipe
-from tfcgan.nn.hardware import precision
+from tfcgan.nn.hardware import best_precision, precision
 
 SHAPE = (24, 24, 1)
 # With weights that stand still, Adam cannot magnify rounding between one step and the next.
@@ -29,6 +29,7 @@ def test_two_replicas_give_the_update_of_one(recipe):
     assert_alike(two, one, 0.01)
 
 
+@pytest.mark.skipif(best_precision() == "float32", reason="bfloat16 is not used on this machine")
 @pytest.mark.parametrize("recipe", [Recipe(), PAPER], ids=["fast", "paper"])
 def test_bfloat16_gradients_follow_float32(recipe):
     def moments(policy):
