@@ -18,7 +18,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -66,9 +66,12 @@ def server(models: Path) -> Iterator[tuple[int, int]]:
 def latency(port: int, faces: list[Path], scratch: Path) -> None:
     url, connection = f"http://127.0.0.1:{port}{PATH}", connect(port)
     client, bodies = tfcgan.Client(url), [request(face.read_bytes()) for face in faces]
-    photos = [scratch / f"{index}.jpg" for index in range(5)]
-    for index, photo in enumerate(photos):
-        scene(faces[index], (4000, 3000), index).save(photo, quality=92)
+    photos = []
+    for index, face in enumerate(faces[:8]):
+        scene(face, (4000, 3000), index).save(photo := scratch / f"{index}.jpg", quality=92)
+        with suppress(NoFaceError):  # `finding` counts these
+            client.open(photo)
+            photos.append(photo)
 
     def command(photo: Path) -> None:
         words = "edit", url, photo, "--set", EDIT, "--out", scratch / "edited"
