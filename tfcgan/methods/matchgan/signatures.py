@@ -18,6 +18,7 @@ from tfcgan.nn.pixels import to_signed
 from tfcgan.nn.single import for_one_image
 
 PNG_EFFORT = 1  # more would take several times as long, to save a tenth of the bytes
+SMALL_PIXELS = 256**2  # up to here, compressing takes longer than sending the bytes that it saves
 
 
 def signatures(networks: Networks, config: Mapping[str, Any]) -> dict[str, Signature]:
@@ -33,7 +34,12 @@ def signatures(networks: Networks, config: Mapping[str, Any]) -> dict[str, Signa
         photo, asked = decode(row[0]), parse(row[1], schema)
         framed = tf.ensure_shape(frame(photo, shape, crop), shape)
         difference = single.difference(to_signed(framed)[None], asked[None])[0]
-        return tf.io.encode_png(paste(photo, difference, crop), PNG_EFFORT)
+        edited = paste(photo, difference, crop)
+        return tf.cond(
+            tf.reduce_prod(tf.shape(photo)[:2]) <= SMALL_PIXELS,
+            lambda: tf.io.encode_png(edited, 0),
+            lambda: tf.io.encode_png(edited, PNG_EFFORT),
+        )
 
     def edit(image_bytes: tf.Tensor, edits: tf.Tensor) -> dict[str, tf.Tensor]:
         with same_rows(image_bytes, edits):
