@@ -8,7 +8,7 @@ import numpy as np
 from tfcgan.data.dataset import UNKNOWN
 from tfcgan.data.store import Images
 from tfcgan.labels.embedding import embed, reduced
-from tfcgan.labels.pretrained import Backbone, available
+from tfcgan.labels.pretrained import Backbone, affordable_side, available
 from tfcgan.labels.start import Start, are_few, infer_start
 
 SHAPES = "oriented gradients"
@@ -72,7 +72,7 @@ class Embeddings:
 
     @cached_property
     def _backbone(self) -> Backbone:
-        return Backbone(self._name)
+        return Backbone(self._name, affordable_side(len(self._images)))
 
     @cached_property
     def _features(self) -> np.ndarray:

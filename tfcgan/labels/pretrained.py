@@ -15,7 +15,8 @@ from tfcgan.nn import backbones
 from tfcgan.nn.hardware import best_precision
 
 DEFAULT = "facebook/dinov2-small"
-SIDE = 112
+SIDE, LARGER_SIDES = 112, (140, 168, 196, 224)
+AFFORDABLE_PIXELS = {"float32": 200_000_000, "mixed_bfloat16": 600_000_000}  # minutes on 2 cores
 BLOCK = 500  # images in one file of the cache
 
 log = logging.getLogger(__name__)
@@ -33,6 +34,12 @@ def available(wanted: str | None) -> str:
         log.warning("%s. Going on without a pretrained backbone.", error)
         return ""
     return wanted or DEFAULT
+
+
+def affordable_side(images: int) -> int:
+    """Features improve with the size that images are enlarged to, and time grows with its square."""
+    most = AFFORDABLE_PIXELS[best_precision()] / images
+    return max((side for side in LARGER_SIDES if side**2 <= most), default=SIDE)
 
 
 class CachedFeatures:
@@ -59,7 +66,7 @@ class CachedFeatures:
 
 
 class Backbone(CachedFeatures):
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, side: int = SIDE) -> None:
         folder, dtype = backbones.locate(name), best_precision().removeprefix("mixed_")
-        network = backbones.load(folder, SIDE, dtype)
-        super().__init__(network, folder / backbones.FILES[1], f"{SIDE}{dtype}")
+        network = backbones.load(folder, side, dtype)
+        super().__init__(network, folder / backbones.FILES[1], f"{side} px, {dtype}")

@@ -106,7 +106,9 @@ def _dinov2(config: Mapping[str, Any], weights: Weights, side: int, dtype: str) 
     across = side // patch
     places = weights["embeddings.position_embeddings"][0]
     grid = places[1:].reshape(math.isqrt(len(places) - 1), -1, width)
-    grid = tf.reshape(tf.image.resize(grid, (across, across), "bicubic"), (-1, width))
+    # Without antialiasing, some sizes sample this grid so badly that the features lose a third.
+    grid = tf.image.resize(grid, (across, across), "bicubic", antialias=True)
+    grid = tf.reshape(grid, (-1, width))
 
     def constant(array: np.ndarray) -> tf.Tensor:
         return tf.constant(np.asarray(array).astype(dtype))
