@@ -37,7 +37,7 @@ def available(wanted: str | None) -> str:
 
 
 def affordable_side(images: int) -> int:
-    """Features improve with the size that images are enlarged to, and time grows with its square."""
+    """Features improve as images are enlarged, and time grows with the square of the side."""
     most = AFFORDABLE_PIXELS[best_precision()] / images
     return max((side for side in LARGER_SIDES if side**2 <= most), default=SIDE)
 
