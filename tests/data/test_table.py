@@ -34,6 +34,7 @@ def read(tmp_path, text, wanted=None):
         CLEAN.replace(",0", ",-1"),
         CLEAN.replace("more/café 2.JPG", "C:\\photos\\more\\cafe\u0301 2.jpg"),
         CLEAN + "0.png,1,0\n",
+        CLEAN.replace("Old", "Old,Notes").replace("0,1\n", "0,1,checked\n"),
         ",Hat,Old,Bild\n7,1,0,0\n8,0,,1\n9,0,1,café 2\n",
     ],
 )
@@ -42,7 +43,7 @@ def test_a_table_as_people_save_it(tmp_path, text):
 
 
 def test_one_column_of_names_gives_classes(tmp_path):
-    text = "file,kind,note\n0.png,Dog,x\n1.png,cat,y\ncafé 2.jpg,Dog,z\nunlisted.png,dog,\n"
+    text = "file,kind,note\n0.png,Dog,x\n1.png,cat,y\ncafé 2.jpg,Dog,z\nunlisted.png,dog.,\n"
     assert read(tmp_path, text, ["KIND"]) == (("cat", "Dog"), [1, 0, 1, 1])
 
 

@@ -15,6 +15,7 @@ from tfcgan.data.dataset import UNKNOWN
 from tfcgan.data.photos import ENDINGS
 from tfcgan.errors import TfcganError, some
 
+NOTES = {"comment", "comments", "note", "notes", "remark", "remarks"}
 FILE_HEADERS = {"image", "file", "filename", "path"}
 SNIFFED_ROWS = 200
 FLAGS = {"": UNKNOWN}
@@ -137,7 +138,11 @@ def _columns(
     positions = dict(columns)
     if wanted:
         return {name: positions[name] for name in resolve(wanted, list(positions))}
-    filled = {name: i for name, i in columns if any(row[i] for row in rows)}
+    filled = {
+        name: i
+        for name, i in columns
+        if name.casefold() not in NOTES and any(row[i] for row in rows)
+    }
     if not filled:
         raise TfcganError(f"{path} has no named column that holds labels")
     return filled
@@ -172,11 +177,11 @@ def _meaning(cells: list[str]) -> list[int | str]:
 
 
 def spelling_key(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".") or name
 
 
 def _classes(cells: list[str]) -> tuple[tuple[str, ...], np.ndarray]:
-    """Spellings that differ only in case are one class, under the commonest of them."""
+    """Spellings that differ only in case or a full stop are one class, under the commonest of them."""
     spelling = {spelling_key(cell): cell for cell, _ in Counter(cells).most_common()[::-1] if cell}
     position = {key: index for index, key in enumerate(sorted(spelling))}
     labels = np.array([position.get(spelling_key(cell), UNKNOWN) for cell in cells])

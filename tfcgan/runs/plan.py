@@ -60,7 +60,7 @@ def _plan(file: dict[str, Any], overrides: Mapping[str, Any]) -> Plan:
 
 
 def _settings(*layers: Mapping[str, Any]) -> Settings:
-    merged: dict[str, Any] = {"recipe": {}}
+    merged: dict[str, Any] = {"method": None, "recipe": {}}
     for layer in layers:
         layer = {name.replace("-", "_"): value for name, value in dict(layer).items()}
         merged |= layer | {"recipe": merged["recipe"] | layer.get("recipe", {})}
