@@ -62,7 +62,10 @@ class Labelling:
         if self._recipe.graph_start:
             confidence = confidence * start.certainty
         known = np.flatnonzero(given != UNKNOWN)
-        doubtful = known[np.argsort(probabilities[known, given[known]], kind="stable")]
+        own = known, given[known]
+        # Where labels stand unchecked, the start's belief still ranks them.
+        ranks = [start.belief[own]] * (len(start.belief) == len(given)) + [probabilities[own]]
+        doubtful = known[np.lexsort(ranks)]
         counts = confusion_counts(given[known], labels[known], len(names))
         findings = Findings(
             {
