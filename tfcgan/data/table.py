@@ -181,7 +181,7 @@ def spelling_key(name: str) -> str:
 
 
 def _classes(cells: list[str]) -> tuple[tuple[str, ...], np.ndarray]:
-    """Spellings that differ only in case or a full stop are one class, under the commonest of them."""
+    """Spellings that differ only in case or a full stop are one class, under the commonest."""
     spelling = {spelling_key(cell): cell for cell, _ in Counter(cells).most_common()[::-1] if cell}
     position = {key: index for index, key in enumerate(sorted(spelling))}
     labels = np.array([position.get(spelling_key(cell), UNKNOWN) for cell in cells])
