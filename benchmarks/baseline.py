@@ -115,6 +115,7 @@ def matchgan(tuned: bool, size: int = 64, batch: int = 16) -> Step:
                 fake = generator(with_planes(real, target)).float()
             seen = trunk(real)
             between = torch.lerp(fake, real, torch.rand(batch, 1, 1, 1)).requires_grad_()
+            between = between.clone()  # the operation counter cannot follow a leaf
             (slopes,) = torch.autograd.grad(patch(trunk(between)).sum(), between, create_graph=True)
             loss = patch(trunk(fake)).mean() - patch(seen).mean()
             loss = loss + 10 * (slopes.flatten(1).norm(dim=1) - 1).square().mean()
