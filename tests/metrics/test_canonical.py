@@ -1,4 +1,5 @@
 import os
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +38,8 @@ def test_lpips_agrees_with_the_lpips_package(backbone, monkeypatch):
     import torch
 
     monkeypatch.setattr(lpips, "VGG", os.environ["VGG16"])
+    # The package's own weights file is in a format that PyTorch now opens only when told to.
+    monkeypatch.setattr(torch, "load", partial(torch.load, weights_only=False))
     theirs = package.LPIPS(net="vgg", pnet_rand=True, verbose=False)
     weights = load_file(Path(os.environ["VGG16"]) / backbones.FILES[1])
     theirs.net.load_state_dict(
