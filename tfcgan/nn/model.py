@@ -1,5 +1,6 @@
 """What the methods' models share: an optimiser for each player, and steps that come in phases."""
 
+import functools
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ import keras
 import tensorflow as tf
 
 from tfcgan.nn.draws import Draws
+from tfcgan.nn.quick import quickened
 
 Losses = dict[str, tf.Tensor]
 
@@ -40,6 +42,9 @@ class AdversarialModel(keras.Model):
         self.phase: Any = None
         self.xla = False
         self.built = True
+        self._quickened = functools.cache(
+            lambda network: quickened(network, self.recipe.batch_size)
+        )
 
     def compile(self, jit_compile: bool = False, run_eagerly: bool = False) -> None:
         """The recipe sets the optimisers and losses, so neither is given here."""
@@ -76,6 +81,7 @@ class AdversarialModel(keras.Model):
 
     def forward(self, network: keras.Model, *inputs: tf.Tensor) -> Any:
         """Run a network in training mode."""
+        network = self._quickened(network)
 
         def run(*inputs: tf.Tensor) -> Any:
             return network(list(inputs) if len(inputs) > 1 else inputs[0], training=True)
