@@ -41,7 +41,7 @@ def judge(source: str, costs: dict[Path, tuple[float, float]]) -> None:
     from tfcgan.methods.refine.networks import paper_classifier
     from tfcgan.metrics.accuracy import accuracy
     from tfcgan.metrics.gan_train import quick_accuracy
-    from tfcgan.metrics.oracle import train_oracle
+    from tfcgan.metrics.oracle import train_oracle, verdicts
     from tfcgan.nn.hardware import Hardware, precision
 
     mnist = load(source)
@@ -49,7 +49,8 @@ def judge(source: str, costs: dict[Path, tuple[float, float]]) -> None:
     keras.utils.set_random_seed(1_000)
     with precision(Hardware.detect().precision):
         network = paper_classifier(mnist.image_shape, 10)
-    oracle = train_oracle(network, mnist.train, JUDGE_STEPS, seed=1_000)
+    train_oracle(network, mnist.train, JUDGE_STEPS, seed=1_000)
+    oracle = verdicts(network)
     real = mnist.train.take(np.random.default_rng(0).permutation(len(mnist.train))[:SAMPLES])
     baseline = quick_accuracy(real.images, real.labels, mnist.test)
     print(f"Judge: {accuracy(oracle(mnist.test.images), mnist.test.labels):.2%} on the test images")

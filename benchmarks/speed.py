@@ -2,13 +2,15 @@
 
     python benchmarks/speed.py
 
-A MatchGAN step is the mean of ten at 64 px, which hold every kind of step in its true share.
-Both frameworks are credited with the operations that PyTorch counts in its own step.
+The programs take turns, so that a busy host slows all alike. Each is credited with the operations
+that PyTorch counts in its own step, although tfcgan needs fewer.
 """
 
+import functools
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
 from dataclasses import replace
 
 import numpy as np
@@ -16,56 +18,64 @@ from common import print_row
 
 import tfcgan
 
-STEPS = {"refinement": 4, "matchgan": 10}
-SIDE = 2_048
+# MatchGAN's steps are labelled or not, and one in five trains G. These have them in that share.
+STEPS = {"refinement": [0] * 6, "matchgan": [0, 1] * 2 + [4, 9]}
+SHARES = {"refinement": [1] * 6, "matchgan": [2] * 4 + [1, 1]}
+PROGRAMS = "PyTorch", "PyTorch, tuned", "tfcgan", "matrices"
+SIDE = 3_072
+
+Step = Callable[[int], object]
 
 
 def main() -> None:
-    print(f"Matrix products: {(peak := apart(matrix_rate)):.0f} GFLOP/s at the run's precision")
     print_row(["Step", "Program", "Time", "Speed-up", "GFLOP/s", "Of the matrix rate"])
     print_row(["---"] * 6)
-    for method in STEPS:
-        work, plain = apart(operations, method) / 1e9, apart(pytorch, method, False)
-        times = {"PyTorch": plain, "PyTorch, tuned": apart(pytorch, method, True)}
-        for name, took in (times | {"tfcgan": apart(ours, method)}).items():
-            rate = f"{work / took:.0f}", f"{work / took / peak:.0%}"
-            print_row([method, name, f"{took:.2f} s", f"{plain / took:.2f}", *rate])
+    for method, steps in STEPS.items():
+        with ExitStack() as stack:  # a process each, as frameworks' threads disturb each other
+            pools = {name: stack.enter_context(ProcessPoolExecutor(1)) for name in PROGRAMS}
+            rows = [
+                [pools["PyTorch"].submit(operations, method, index).result() / 1e9]
+                + [pool.submit(turn, name, method, index).result() for name, pool in pools.items()]
+                for index in steps
+            ]
+        work, *times, product = np.average(rows, axis=0, weights=SHARES[method])
+        peak = 2 * SIDE**3 / product / 1e9
+        for name, took in zip(PROGRAMS, times, strict=False):
+            rate = f"{work / took:.0f}", f"{work / took / peak:.0%} of {peak:.0f}"
+            print_row([method, name, f"{took:.2f} s", f"{times[0] / took:.2f}", *rate])
 
 
-def apart(function: Callable[..., float], *arguments: object) -> float:
-    """In a process of its own, so that no other framework's threads spin beside it."""
-    with ProcessPoolExecutor(1) as pool:
-        return pool.submit(function, *arguments).result()
+def turn(program: str, method: str, index: int) -> float:
+    step, started = warmed(program, method), time.perf_counter()
+    step(index)
+    return time.perf_counter() - started
 
 
-def timed(step: Callable[[int], object], count: int, warm: int) -> float:
-    for index in range(warm):
+@functools.cache
+def warmed(program: str, method: str) -> Step:
+    if program.startswith("PyTorch"):
+        import baseline
+
+        step = getattr(baseline, method)(tuned=program != "PyTorch")
+    else:
+        step = ours(method) if program == "tfcgan" else matrices()
+    for index in set(STEPS[method]) if program == "tfcgan" else [0]:  # each kind is traced
         step(index)
-    started = time.perf_counter()
-    for index in range(count):
-        step(index)
-    return (time.perf_counter() - started) / count
+    return step
 
 
-def pytorch(method: str, tuned: bool) -> float:
-    import baseline
-
-    return timed(getattr(baseline, method)(tuned), STEPS[method], warm=STEPS[method] // 2)
-
-
-def operations(method: str) -> float:
+def operations(method: str, index: int) -> float:
     import baseline
     import torch
     from torch.utils.flop_counter import FlopCounterMode
 
     with torch.device("meta"), FlopCounterMode(display=False) as counter:
-        timed(getattr(baseline, method)(False), STEPS[method], warm=0)
-    return counter.get_total_flops() / STEPS[method]
+        getattr(baseline, method)(tuned=False)(index)
+    return counter.get_total_flops()
 
 
-def ours(method: str) -> float:
-    import tensorflow as tf
-
+def ours(method: str) -> Step:
+    from tfcgan.data.batches import stream
     from tfcgan.methods.matchgan import config as matchgan
     from tfcgan.methods.refine import config as refine
     from tfcgan.nn.hardware import Hardware, precision
@@ -80,18 +90,23 @@ def ours(method: str) -> float:
             images = rng.integers(256, size=(16, 64, 64, 3), dtype=np.uint8)
             batch = images, np.eye(4, 5).repeat(4, axis=0)
     model.compile(jit_compile=hardware.xla)
-    batches, count = tf.data.Dataset.from_tensors(batch).repeat(), STEPS[method]
-    options = {"steps_per_epoch": count, "shuffle": False, "verbose": 0}
-    return timed(lambda _: model.fit(batches, **options), 1, warm=1) / count
+    model.make_train_function()
+    batches = iter(hardware.strategy.experimental_distribute_dataset(stream(lambda _: batch)))
+
+    def step(index: int) -> object:
+        model.players["discriminator"].optimizer.iterations.assign(index)
+        return [loss.numpy() for loss in model.train_function(batches).values()]
+
+    return step
 
 
-def matrix_rate() -> float:
+def matrices() -> Step:
     import tensorflow as tf
 
     from tfcgan.nn.hardware import best_precision
 
     matrix = tf.cast(tf.random.normal((SIDE, SIDE)), best_precision().removeprefix("mixed_"))
-    return 2 * SIDE**3 / timed(lambda _: (matrix @ matrix).numpy(), 10, warm=2) / 1e9
+    return lambda _: (matrix @ matrix).numpy()
 
 
 if __name__ == "__main__":

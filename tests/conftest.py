@@ -9,15 +9,15 @@ os.environ["HF_HUB_OFFLINE"] = "1"
 import pytest
 import tensorflow as tf
 from hypothesis import settings
-from support import BLUE, RED, encode, shapes, write_idx_folder, write_resnet
+from support import BLUE, RED, REPLICAS, encode, shapes, write_idx_folder, write_resnet
 
 import tfcgan
 from tfcgan.data.digits import read_digits
 
-# Every run in the tests is therefore on two replicas.
+# Every run in the tests is therefore on two replicas, unless REPLICAS asks for more.
 tf.config.set_visible_devices([], "GPU")
 tf.config.set_logical_device_configuration(
-    tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2
+    tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * REPLICAS
 )
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)

@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import os
 import struct
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from safetensors.numpy import save_file
 from tfcgan.nn.hardware import mirrored
 
 ROOT = Path(__file__).parent.parent
+REPLICAS = int(os.environ.get("REPLICAS", 2))
 
 
 def shapes(count, size=16, seed=0):

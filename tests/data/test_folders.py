@@ -99,3 +99,12 @@ def test_rafd_is_cropped_and_split_by_person(tmp_path):
     tested = {int(id.split("_")[1]) for id in dataset.test.ids}
     assert len(tested) == 2
     assert not tested & set(dataset.train.people)
+
+
+@pytest.mark.parametrize("ink", [0, 255])
+def test_strokes_on_a_transparent_ground_show(tmp_path, ink):
+    for i, (image, label) in enumerate(zip(IMAGES, CLASSES, strict=True)):
+        write(tmp_path / str(label) / f"{i:02}.png", np.dstack([np.full_like(image, ink), image]))
+    train = load(str(tmp_path)).train
+    strokes = IMAGES[[int(id[-6:-4]) for id in train.ids]] / 255
+    np.testing.assert_allclose(train.images[:], 128 + (ink - 128) * strokes, atol=0.51)

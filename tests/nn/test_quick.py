@@ -62,5 +62,5 @@ def test_a_quickened_network_learns_the_same(build, arguments, penalised):
         return [output, *statistics], np.concatenate([np.ravel(slope) for slope in slopes])
 
     (values, slopes), (wanted_values, wanted) = step(quickened(network, 128)), step(network)
-    assert max(map(difference, values, wanted_values)) < 5e-4
+    assert max(map(difference, values, wanted_values, strict=True)) < 5e-4
     assert difference(slopes, wanted) < 0.02  # rounding puts a few units across a ReLU's corner

@@ -9,6 +9,7 @@ import tensorflow as tf
 from tfcgan.settings import IMAGE_SIZES
 
 LARGEST_DEFAULT_SIZE = 64
+BACKDROP = 128  # behind transparent pixels: black and white strokes both show on it
 CHUNK = 1_024
 
 
@@ -42,11 +43,21 @@ def split_alpha(image: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
 def frame(image: tf.Tensor, shape: Sequence[int], crop: Crop = CENTRE) -> tf.Tensor:
     """A uint8 image or batch with one to four channels, cropped and brought to `shape`."""
     top, left, side = crop.box(image)
-    square, _ = split_alpha(image[..., top : top + side, left : left + side, :])
+    square = _opaque(image[..., top : top + side, left : left + side, :])
     resized = tf.image.resize(square, shape[:2], antialias=True) + tf.zeros(3)
     if shape[2] == 1:
         resized = tf.reduce_sum(resized * [0.299, 0.587, 0.114], axis=-1, keepdims=True)
     return tf.saturate_cast(tf.round(resized), tf.uint8)
+
+
+def _opaque(image: tf.Tensor) -> tf.Tensor:
+    colour, alpha = split_alpha(image)
+
+    def blended() -> tf.Tensor:
+        ink = (tf.cast(colour, tf.float32) - BACKDROP) * tf.cast(alpha, tf.float32) / 255
+        return tf.cast(tf.round(BACKDROP + ink), colour.dtype)
+
+    return tf.cond(tf.size(alpha) > 0, blended, lambda: colour)
 
 
 def frame_all(images: np.ndarray, size: int) -> np.ndarray:

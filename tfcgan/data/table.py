@@ -138,11 +138,10 @@ def _columns(
     positions = dict(columns)
     if wanted:
         return {name: positions[name] for name in resolve(wanted, list(positions))}
-    filled = {
-        name: i
-        for name, i in columns
-        if name.casefold() not in NOTES and any(row[i] for row in rows)
-    }
+    filled = {name: i for name, i in columns if any(row[i] for row in rows)}
+    for name in [name for name in filled if name.casefold() in NOTES]:
+        log.info("%s: column %r is passed over; --attributes can name it.", path, name)
+        del filled[name]
     if not filled:
         raise TfcganError(f"{path} has no named column that holds labels")
     return filled

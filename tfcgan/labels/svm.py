@@ -7,7 +7,6 @@ from sklearn.svm import LinearSVC
 
 from tfcgan.data.dataset import UNKNOWN
 
-BACKBONE = "timm/resnet18.a1_in1k"  # the authors' own network is not published
 SHARPNESS = 5
 
 

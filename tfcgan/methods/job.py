@@ -1,7 +1,7 @@
 """What a run asks of a method."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,8 +15,12 @@ from tfcgan.nn.hardware import Hardware
 from tfcgan.nn.model import AdversarialModel
 from tfcgan.settings import Settings
 
+PAIRS = 500  # of images, for LPIPS
+
 Networks = Mapping[str, keras.Model]
 Signature = tuple[Callable[..., dict[str, tf.Tensor]], list[tf.TensorSpec]]
+Arrays = Sequence[np.ndarray]
+Once = Callable[[str, Callable[[], Arrays]], Arrays]  # a resumed run gets the stored result
 
 
 @dataclass(frozen=True)
@@ -44,13 +48,13 @@ class Trial:
     """What a finished run made for `evaluate`, with the figures that only its method knows."""
 
     fake: np.ndarray  # uint8 images, in random order
-    pairs: tuple[np.ndarray, np.ndarray]  # for LPIPS
+    pairs: tuple[np.ndarray, np.ndarray]  # at most PAIRS
     paired: str  # what the pairs are
     findings: Findings
 
 
 class Job(ABC):
-    """One method on one data set. The constructor checks the input and writes nothing."""
+    """One method on one data set. The constructor checks the input, then does slow work `once`."""
 
     model: AdversarialModel
     default_source: str
@@ -78,7 +82,7 @@ class Job(ABC):
 
     @abstractmethod
     def __init__(
-        self, settings: Settings, recipe: Any, dataset: Dataset, hardware: Hardware
+        self, settings: Settings, recipe: Any, dataset: Dataset, hardware: Hardware, once: Once
     ) -> None: ...
 
     @abstractmethod

@@ -19,10 +19,7 @@ BATCH_SIZE = 128
 RATE = 3e-3
 
 
-def train_oracle(
-    network: keras.Sequential, truth: Split, steps: int, seed: int
-) -> Callable[[np.ndarray], np.ndarray]:
-    """Train `network`, and return a function from uint8 images to their classes."""
+def train_oracle(network: keras.Sequential, truth: Split, steps: int, seed: int) -> None:
     player = Player([network], Adam(warm_cosine(RATE, steps)))
 
     @tf.function(autograph=False)
@@ -38,4 +35,8 @@ def train_oracle(
     for step in trange(steps, desc="oracle", unit="step", leave=False, disable=None):
         batch = truth.take(order(step))
         learn(batch.images, batch.labels)
+
+
+def verdicts(network: keras.Sequential) -> Callable[[np.ndarray], np.ndarray]:
+    """A function from uint8 images to their classes."""
     return chunked(lambda images: tf.argmax(network(to_signed(images), training=False), axis=1))

@@ -9,9 +9,8 @@ from tfcgan.labels.pretrained import SIDE, Backbone, CachedFeatures
 from tfcgan.metrics import lpips
 from tfcgan.nn import backbones, inception
 
-DEFAULT = "timm/resnet18.a1_in1k"
 SMALLEST_SIDE = 64  # smaller images are enlarged for LPIPS
-PAIRS = 16
+BATCH = 16
 
 
 class Perception:
@@ -45,7 +44,7 @@ class Perception:
 
     def distances(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         layers, found = backbones.layers(self._layers, max(SMALLEST_SIDE, first.shape[1])), []
-        for at in range(0, len(first), PAIRS):
-            a, b = layers(first[at : at + PAIRS]), layers(second[at : at + PAIRS])
+        for at in range(0, len(first), BATCH):
+            a, b = layers(first[at : at + BATCH]), layers(second[at : at + BATCH])
             found.append(lpips.lpips(a, b, self._layer_weights or [np.ones(1)] * len(a)))
         return np.concatenate(found)

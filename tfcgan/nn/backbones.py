@@ -16,6 +16,7 @@ import tensorflow as tf
 from tfcgan.errors import DownloadError, TfcganError
 from tfcgan.nn.pixels import chunked
 
+RESNET = "timm/resnet18.a1_in1k"
 FILES = "config.json", "model.safetensors"
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # of ImageNet's colours
 ROWS = 16

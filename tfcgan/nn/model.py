@@ -42,9 +42,7 @@ class AdversarialModel(keras.Model):
         self.phase: Any = None
         self.xla = False
         self.built = True
-        self._quickened = functools.cache(
-            lambda network: quickened(network, self.recipe.batch_size)
-        )
+        self._quickened = functools.cache(quickened)  # in a dict, Keras would count them as layers
 
     def compile(self, jit_compile: bool = False, run_eagerly: bool = False) -> None:
         """The recipe sets the optimisers and losses, so neither is given here."""
@@ -81,7 +79,7 @@ class AdversarialModel(keras.Model):
 
     def forward(self, network: keras.Model, *inputs: tf.Tensor) -> Any:
         """Run a network in training mode."""
-        network = self._quickened(network)
+        network = self._quickened(network, self.recipe.batch_size)
 
         def run(*inputs: tf.Tensor) -> Any:
             return network(list(inputs) if len(inputs) > 1 else inputs[0], training=True)

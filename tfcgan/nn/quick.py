@@ -66,8 +66,10 @@ def _best_plan(conv: layers.Conv2D, rows: int) -> winograd.Plan | None:
     size, stride, transposed = conv.kernel_size[0], conv.strides[0], type(conv) is not layers.Conv2D
     large, small = (after, before) if transposed else (before, after)
     padding = max(0, (small - 1) * stride + size - large) // 2
-    plans = winograd.plans(large, small, size, stride, padding)
-    plans = [plan.transposed() if transposed else plan for plan in plans]
+    plans = [
+        plan.transposed() if transposed else plan
+        for plan in winograd.plans(large, small, size, stride, padding)
+    ]
     best = min(plans, key=lambda plan: plan.cost(rows, channels, filters))
     direct = rows * (small * size) ** 2 * channels * filters
     # Without AVX-512, oneDNN is a hundred times slower where the kernel overhangs the image.

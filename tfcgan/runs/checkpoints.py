@@ -3,15 +3,21 @@
 import json
 import logging
 import zipfile
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from tfcgan.errors import TfcganError
 from tfcgan.files import replacing
+from tfcgan.methods.job import Arrays
 from tfcgan.nn.model import AdversarialModel
+from tfcgan.runs.folder import RunFolder
 
 KEPT = 2  # the older one stands in if the newest is damaged
+DAMAGE = zipfile.BadZipFile, EOFError, KeyError, ValueError, NotImplementedError
 
 History = dict[str, dict[int, float]]  # a figure's values, by step
 
@@ -44,13 +50,26 @@ def history(run: Path) -> History:
     return _read(run, weights=False)[1]
 
 
+def once(
+    folder: RunFolder, config: Mapping[str, Any], name: str, compute: Callable[[], Arrays]
+) -> Arrays:
+    """Work that comes before the first step. It is done again only if its file is lost."""
+    path = folder.path / "prepared" / f"{name}.npz"
+    with suppress(FileNotFoundError, *DAMAGE), np.load(path, allow_pickle=False) as stored:
+        return list(stored.values())
+    arrays = compute()
+    with folder.claim(config), replacing(path) as draft:
+        np.savez(draft, *arrays)
+    return arrays
+
+
 def _read(run: Path, weights: bool) -> tuple[list[np.ndarray], History]:
     for path in _newest_first(run):
         try:
             with np.load(path, allow_pickle=False) as stored:
                 arrays = [stored[f"arr_{i}"] for i in range(len(stored) - 1) if weights]
                 past = json.loads(stored["history"].item())
-        except zipfile.BadZipFile, EOFError, KeyError, ValueError, NotImplementedError:
+        except DAMAGE:
             log.warning("%s is damaged, and is passed over.", path)
             continue
         return arrays, {name: {int(k): v for k, v in line.items()} for name, line in past.items()}

@@ -17,8 +17,9 @@ from tfcgan.methods.job import Metric, Trial
 from tfcgan.metrics.fid import fid
 from tfcgan.metrics.inception_score import SPLITS, inception_score
 from tfcgan.metrics.kid import kid
-from tfcgan.metrics.perception import DEFAULT, Perception
+from tfcgan.metrics.perception import Perception
 from tfcgan.metrics.precision_recall import NEIGHBOUR, precision_recall
+from tfcgan.nn.backbones import RESNET
 from tfcgan.runs import results
 from tfcgan.runs.board import Board
 from tfcgan.runs.folder import RunFolder
@@ -34,7 +35,7 @@ def evaluate(
     samples: int = 2_000,
     data: str | Path | None = None,
     labels: str | Path | None = None,
-    backbone: str | Path = DEFAULT,
+    backbone: str | Path = RESNET,
     inception: str | Path | None = None,
     lpips: str | Path | None = None,
 ) -> dict[str, Any]:

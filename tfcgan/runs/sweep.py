@@ -14,7 +14,6 @@ import numpy as np
 from tfcgan import charts, pictures
 from tfcgan.data.cells import write_table
 from tfcgan.errors import TfcganError, some
-from tfcgan.methods.job import Metric
 from tfcgan.runs import checkpoints
 from tfcgan.runs.config import check_same_settings, slug
 from tfcgan.runs.folder import RunFolder
@@ -53,12 +52,14 @@ def sweep(
     (root / MARK).touch()
 
     failed = []
-    for index, (run, folder) in enumerate(zip(plan.runs, folders, strict=True), 1):
-        log.info("Run %d of %d: %s", index, len(folders), folder.path.name)
-        if _complete(run.settings, folder, plan.evaluate):
+    try:
+        for index, (run, folder) in enumerate(zip(plan.runs, folders, strict=True), 1):
+            log.info("Run %d of %d: %s", index, len(folders), folder.path.name)
+            if not _complete(run.settings, folder, plan.evaluate):
+                failed.append(folder.path.name)
+    finally:  # a sweep that is interrupted shows what it has
+        if any(folder.results() for folder in folders):
             _summarise(plan, folders, root)
-        else:
-            failed.append(folder.path.name)
     if failed:
         raise TfcganError(f"{len(failed)} of {len(folders)} runs failed: {some(failed)}")
     log.info("See %s and %s", root / "table.csv", root / "plot.png")
@@ -106,7 +107,7 @@ def _summarise(plan: Plan, folders: Sequence[RunFolder], root: Path) -> None:
         if results := folder.results():
             key = run.variant, *map(str, run.point.values())
             for name, metric in results["metrics"].items():
-                rows[key][name].append(Metric(**metric).value)
+                rows[key][name].append(metric["value"])
             for name, points in checkpoints.history(folder.path).items():
                 if name.removeprefix("progress/") in plan.metrics:
                     curve = curves.setdefault(name, {}).setdefault(" ".join(key), {})

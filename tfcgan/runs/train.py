@@ -7,6 +7,7 @@ import tempfile
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +21,8 @@ from tfcgan.errors import TfcganError
 from tfcgan.methods import job_type
 from tfcgan.methods.job import Job
 from tfcgan.nn.hardware import Hardware
+from tfcgan.runs import checkpoints, results
 from tfcgan.runs import config as configs
-from tfcgan.runs import results
 from tfcgan.runs.board import Board
 from tfcgan.runs.folder import RunFolder
 from tfcgan.runs.loading import load_data
@@ -81,7 +82,7 @@ def _train(settings: Settings, folder: RunFolder, hardware: Hardware) -> dict[st
             return results.record(folder, config, findings, facts | {"steps": 0})
 
     keras.utils.set_random_seed(settings.seed)
-    job = kind(settings, recipe, dataset, hardware)
+    job = kind(settings, recipe, dataset, hardware, partial(checkpoints.once, folder, config))
     with folder.claim(config), closing(Board(folder)) as board:
         _fit(job, Monitor(folder, job, board), hardware)
         if not hardware.is_chief:

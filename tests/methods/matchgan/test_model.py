@@ -4,7 +4,7 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
-from support import assert_alike, moments_after_training, shapes
+from support import REPLICAS, assert_alike, moments_after_training, shapes
 
 from tfcgan import MatchGAN, Schema
 from tfcgan.methods.matchgan.config import PAPER, SETUPS, Recipe
@@ -30,8 +30,8 @@ def moments(recipe, steps, replicas=1):
 
 
 @pytest.mark.parametrize(("recipe", "steps"), [(FAST, 2), (PAPER_LOSSES, 1)], ids=["fast", "paper"])
-def test_two_replicas_give_the_update_of_one(recipe, steps):
-    assert_alike(moments(recipe, steps, 2), moments(recipe, steps), 0.01)
+def test_replicas_give_the_update_of_one(recipe, steps):
+    assert_alike(moments(recipe, steps, REPLICAS), moments(recipe, steps), 0.01)
 
 
 # Rounding moves the first gradients of a generator with norms by up to half, and more through

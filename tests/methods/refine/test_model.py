@@ -4,7 +4,7 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
-from support import assert_alike, moments_after_training, shapes
+from support import REPLICAS, assert_alike, moments_after_training, shapes
 
 from tfcgan import RefineGAN
 from tfcgan.methods.refine.config import PAPER, Recipe
@@ -20,13 +20,13 @@ def batches(count, size=8):
 
 
 @pytest.mark.parametrize("recipe", [Recipe(), PAPER], ids=["fast", "paper"])
-def test_two_replicas_give_the_update_of_one(recipe):
+def test_replicas_give_the_update_of_one(recipe):
     recipe = replace(recipe, steps=2, pretraining=0.5, samples_every=1, **STILL)
-    one, two = (
+    one, several = (
         moments_after_training(lambda: RefineGAN(SHAPE, 3, recipe), batches(2), replicas)
-        for replicas in (1, 2)
+        for replicas in (1, REPLICAS)
     )
-    assert_alike(two, one, 0.01)
+    assert_alike(several, one, 0.01)
 
 
 @pytest.mark.skipif(best_precision() == "float32", reason="bfloat16 is not used on this machine")

@@ -9,7 +9,7 @@ from typing import Any, Literal
 class Recipe:
     """The defaults are the `fast` preset."""
 
-    networks: Literal["layered", "slim", "paper"] = "layered"
+    networks: Literal["layered", "slim", "paper", "narrow"] = "layered"
     steps: int = 6_000
     batch_size: int = 16
     mirror: bool = False

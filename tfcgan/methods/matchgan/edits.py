@@ -38,9 +38,8 @@ def parse(text: tf.Tensor, schema: Schema) -> tf.Tensor:
 
 def apply(asked: tf.Tensor, current: tf.Tensor, schema: Schema) -> tf.Tensor:
     """Targets [image, attribute]. The rest of a group gives way to what was asked for."""
-    same_group = schema.related
     rest = tf.where(asked < 0, current, 0)
-    room = tf.maximum(1 - tf.maximum(asked, 0) @ same_group, 0)
-    squeezed = rest * tf.minimum(1.0, tf.math.divide_no_nan(room, rest @ same_group))
-    touched = tf.cast(asked >= 0, tf.float32) @ same_group > 0
+    room = tf.maximum(1 - tf.maximum(asked, 0) @ schema.related, 0)
+    squeezed = rest * tf.minimum(1.0, tf.math.divide_no_nan(room, rest @ schema.related))
+    touched = tf.cast(asked >= 0, tf.float32) @ schema.related > 0
     return tf.where(asked >= 0, asked, tf.where(touched, squeezed, current))

@@ -9,7 +9,7 @@ import numpy as np
 
 from tfcgan.data.dataset import UNKNOWN, Dataset, Split
 from tfcgan.labels.schema import Schema
-from tfcgan.methods.job import Findings, Metric, Networks, Trial
+from tfcgan.methods.job import PAIRS, Findings, Metric, Networks, Trial
 from tfcgan.methods.matchgan.config import Recipe
 from tfcgan.methods.matchgan.editor import Editor
 from tfcgan.methods.matchgan.labels import as_vectors
@@ -17,7 +17,6 @@ from tfcgan.metrics.edit_success import score_edits
 from tfcgan.metrics.judge import Judge, train_judge
 from tfcgan.settings import Settings
 
-PAIRS = 500
 FEWEST_STEPS, JUDGE_STEPS, STUDENT_STEPS, LABELS_PER_STEP = 50, 1_200, 400, 4
 EDITS_PER_SAMPLE = 5  # with more attributes than this, fewer images are edited
 

@@ -14,7 +14,7 @@ from tfcgan.data.styled_digits import STYLED_DIGITS
 from tfcgan.labels.pretrained import Backbone, available
 from tfcgan.labels.probe import guess_attributes
 from tfcgan.labels.schema import Schema
-from tfcgan.methods.job import Findings, Job, Metric, Networks
+from tfcgan.methods.job import Arrays, Findings, Job, Metric, Networks, Once
 from tfcgan.methods.matchgan import networks
 from tfcgan.methods.matchgan.batches import Sampler
 from tfcgan.methods.matchgan.config import Recipe, preset
@@ -58,7 +58,7 @@ class MatchJob(Job):
         return replace(recipe, mirror=dataset.mirror)
 
     def __init__(
-        self, settings: Settings, recipe: Recipe, dataset: Dataset, hardware: Hardware
+        self, settings: Settings, recipe: Recipe, dataset: Dataset, hardware: Hardware, once: Once
     ) -> None:
         self._dataset, self._scored = dataset, settings.is_experiment
         self._schema = Schema(dataset.names, dataset.groups, dataset.has_classes)
@@ -66,13 +66,7 @@ class MatchJob(Job):
         recipe = replace(recipe, unlabelled=recipe.unlabelled and UNKNOWN in self._labels)
         self._hints = np.zeros(self._labels.shape, np.float32)
         if recipe.backbone and recipe.unlabelled:
-            self._hints = guess_attributes(
-                Backbone(recipe.backbone),
-                dataset.train.images,
-                self._rows,
-                self._labels,
-                self._schema,
-            )
+            (self._hints,) = once("hints", lambda: self._guess(Backbone(recipe.backbone)))
         self._sampler = Sampler(self._labels, self._hints, recipe, settings.seed)
         with hardware.strategy.scope(), precision(hardware.precision):
             self.model = MatchGAN(dataset.image_shape, self._schema, recipe, settings.seed)
@@ -117,6 +111,10 @@ class MatchJob(Job):
         else:
             classifier = networks.class_head(copy("discriminator", family.discriminator))
         return {"generator": copy("generator", family.generator), "classifier": classifier}
+
+    def _guess(self, backbone: Backbone) -> Arrays:
+        images = self._dataset.train.images
+        return [guess_attributes(backbone, images, self._rows, self._labels, self._schema)]
 
     def _findings(self, limit: int | None) -> Findings:
         shown = self._dataset.test or self._dataset.train

@@ -103,8 +103,8 @@ class MatchGAN(AdversarialModel):
         with tf.GradientTape(persistent=True) as tape:
             unclipped = self._translate(real, task.source, task.target)
             fake = tf.clip_by_value(unclipped, -1, 1)
-            verdict = self._judge(fake, task.target)
-            terms = self._discriminator_terms(task, fake, verdict, draws)
+            on_real, verdict = self._judge_both(task, fake)
+            terms = self._discriminator_terms(task, fake, on_real, verdict, draws)
             loss = sum(terms.values())
         self.players["discriminator"].descend(tape, loss)
         logs = {f"discriminator_{name}": term for name, term in terms.items()}
@@ -171,10 +171,19 @@ class MatchGAN(AdversarialModel):
             scores += tf.reduce_sum(classes * (vectors[:, None] - 0.5), axis=2)
         return Verdict(scores, tf.reduce_mean(classes, axis=1), embedding)
 
+    def _judge_both(self, task: Task, fake: tf.Tensor) -> list[Verdict]:
+        if not self.recipe.wasserstein:  # G's gradient will pass through the second alone
+            return [self._judge(task.real, task.source), self._judge(fake, task.target)]
+        # A large critic spends its time reading weights, so they are read once.
+        both = self._judge(
+            tf.concat([task.real, fake], 0), tf.concat([task.source, task.target], 0)
+        )
+        return [Verdict(*half) for half in zip(*(tf.split(each, 2) for each in both), strict=True)]
+
     def _discriminator_terms(
-        self, task: Task, fake: tf.Tensor, on_fake: Verdict, draws: Draws
+        self, task: Task, fake: tf.Tensor, on_real: Verdict, on_fake: Verdict, draws: Draws
     ) -> Losses:
-        recipe, on_real = self.recipe, self._judge(task.real, task.source)
+        recipe = self.recipe
         contest = losses.critic_loss if recipe.wasserstein else adversarial.discriminator_loss
         terms = {"adversarial": contest(on_real.scores, on_fake.scores)}
         if recipe.penalty:

@@ -6,6 +6,7 @@ Images run from -1 to 1. Every network's output is float32, whatever it computes
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import keras
 from keras import KerasTensor as Tensor
@@ -68,7 +69,7 @@ def classifier(shape: Shape, attributes: int) -> keras.Model:
     return keras.Model(image, logits, name="classifier")
 
 
-def paper_generator(shape: Shape, attributes: int) -> keras.Model:
+def paper_generator(shape: Shape, attributes: int, first: int = 64) -> keras.Model:
     """StarGAN's generator, which is told the target attributes."""
 
     def normed(kind: type, width: int, kernel: int, stride: int, x: Tensor) -> Tensor:
@@ -78,22 +79,22 @@ def paper_generator(shape: Shape, attributes: int) -> keras.Model:
     image, target = inputs = editor_inputs(shape, attributes)
     planes = layers.Reshape((*shape[:2], attributes))(layers.RepeatVector(shape[0] ** 2)(target))
     x = padded(layers.Concatenate()([image, planes]), 4)
-    for width, kernel, stride in (64, 7, 1), (128, 4, 2), (256, 4, 2):
+    for width, kernel, stride in (first, 7, 1), (2 * first, 4, 2), (4 * first, 4, 2):
         x = layers.ReLU()(normed(layers.Conv2D, width, kernel, stride, x))
     for _ in range(6):
-        inner = layers.ReLU()(normed(layers.Conv2D, 256, 3, 1, x))
-        x = layers.Add()([x, normed(layers.Conv2D, 256, 3, 1, inner)])
-    for width in 128, 64:
+        inner = layers.ReLU()(normed(layers.Conv2D, 4 * first, 3, 1, x))
+        x = layers.Add()([x, normed(layers.Conv2D, 4 * first, 3, 1, inner)])
+    for width in 2 * first, first:
         x = layers.ReLU()(normed(layers.Conv2DTranspose, width, 4, 2, x))
     x = layers.Conv2D(shape[2], 7, padding="same", use_bias=False, kernel_initializer=_torch())(x)
     x = layers.Activation("tanh", dtype="float32")(x)[:, : shape[0], : shape[1]]
     return keras.Model(inputs, x, name="generator")
 
 
-def paper_discriminator(shape: Shape, attributes: int) -> keras.Model:
+def paper_discriminator(shape: Shape, attributes: int, first: int = 64) -> keras.Model:
     x = image = keras.Input(shape)
     for depth in range(min(6, int(math.log2(shape[0])))):
-        x = layers.Conv2D(64 * 2**depth, 4, 2, "same", kernel_initializer=_torch())(x)
+        x = layers.Conv2D(first * 2**depth, 4, 2, "same", kernel_initializer=_torch())(x)
         x = layers.LeakyReLU(0.01)(x)
     head = {"use_bias": False, "kernel_initializer": _torch(), "dtype": "float32"}
     scores = layers.Flatten(dtype="float32")(layers.Conv2D(1, 3, padding="same", **head)(x))
@@ -130,6 +131,9 @@ FAMILIES = {
     "layered": Family(layered_generator, patch_discriminator, relative=True),
     "slim": Family(slim_generator, slim_discriminator, relative=True),
     "paper": Family(paper_generator, paper_discriminator, relative=False),
+    "narrow": Family(  # a quarter as wide, so that a CPU can rerun the paper's comparisons
+        partial(paper_generator, first=16), partial(paper_discriminator, first=16), relative=False
+    ),
 }
 
 

@@ -10,8 +10,7 @@ import numpy as np
 from tfcgan import charts
 from tfcgan.data.dataset import UNKNOWN, Dataset, Split
 from tfcgan.data.table import read_table, spelling_key
-from tfcgan.files import read_json
-from tfcgan.methods.job import Findings, Metric, Networks, Trial
+from tfcgan.methods.job import PAIRS, Findings, Metric, Networks, Trial
 from tfcgan.methods.refine.config import Recipe
 from tfcgan.methods.refine.sampling import draw
 from tfcgan.metrics.accuracy import accuracy, confusion_counts
@@ -19,15 +18,13 @@ from tfcgan.metrics.gan_train import quick_accuracy, quick_classifier
 from tfcgan.nn.pixels import chunked
 from tfcgan.settings import Settings
 
-PAIRS = 500
-
 
 def trial(
     run: Path, config: Mapping[str, Any], networks: Networks, dataset: Dataset, count: int
 ) -> Trial:
     rng, train = np.random.default_rng(0), dataset.train
     labels, kind = train.labels, "true labels"
-    if not Settings(**config["settings"]).is_experiment:
+    if not (experiment := Settings(**config["settings"]).is_experiment):
         labels, kind = _cleaned(run, dataset), "the run's own cleaned labels, which may be wrong"
     rows = rng.permutation(np.flatnonzero(labels != UNKNOWN))
     teaching, testing = (
@@ -35,29 +32,22 @@ def trial(
         for half in np.array_split(rows, 2)
     )
     # Classes are as frequent as in the data, or a distance would measure that difference.
-    asked, paint = (
-        rng.choice(labels[rows], count),
-        chunked(partial(draw, networks, Recipe(**config["recipe"]))),
-    )
+    asked = rng.choice(labels[rows], count)
+    paint = chunked(partial(draw, networks, Recipe(**config["recipe"])))
     fake = paint(asked, np.arange(count))
     twins = paint(asked[:PAIRS], count + np.arange(len(asked[:PAIRS])))
 
     seen = quick_classifier(teaching.images[:], teaching.labels)(fake)
     judge = f"PCA to 50 and an RBF SVM, by {kind}: trained on"
-    counts = confusion_counts(asked, seen, len(dataset.names))
-    chart = charts.confusion(counts, dataset.names, "class asked for", "class the SVM sees")
-    metrics = {
-        "gan_test": Metric(
-            accuracy(seen, asked), f"{judge} {len(teaching):,} images, tested on {count:,} samples"
-        ),
-        "gan_train": Metric(
+    tested = f"{judge} {len(teaching):,} images, tested on {count:,} samples"
+    findings = Findings({}, {"gan_test": Metric(accuracy(seen, asked), tested)})
+    if not experiment:  # which has these already, from its oracle and its test images
+        counts, axes = confusion_counts(asked, seen, len(dataset.names)), ("asked for", "seen")
+        findings.pictures["confusion"] = charts.confusion(counts, dataset.names, *axes)
+        findings.metrics["gan_train"] = Metric(
             quick_accuracy(fake, asked, testing),
             f"{judge} {count:,} samples, tested on {len(testing):,} training images",
-        ),
-    }
-    findings = Findings({"confusion": chart}, metrics)
-    if "gan_train_gap" in read_json(run / "results.json")["metrics"]:  # its own figures say more
-        del metrics["gan_train"], findings.pictures["confusion"]
+        )
     return Trial(fake, (fake[:PAIRS], twins), "samples of one class (diversity)", findings)
 
 

@@ -10,12 +10,12 @@ from tfcgan.data.dataset import UNKNOWN, Dataset
 from tfcgan.errors import TfcganError
 from tfcgan.labels.noise import add_noise, choose_share
 from tfcgan.labels.subsets import shots_of_each
-from tfcgan.methods.job import Findings, Metric
+from tfcgan.methods.job import Arrays, Findings, Metric, Once
 from tfcgan.methods.refine.config import Recipe
 from tfcgan.methods.refine.networks import FAMILIES
 from tfcgan.metrics.accuracy import accuracy, confusion_counts
 from tfcgan.metrics.gan_train import quick_accuracy
-from tfcgan.metrics.oracle import train_oracle
+from tfcgan.metrics.oracle import train_oracle, verdicts
 from tfcgan.nn.hardware import precision
 from tfcgan.settings import Settings
 
@@ -60,12 +60,18 @@ class Experiment:
         if len(set(self.given[self.rows]) - {UNKNOWN}) < 2:
             raise TfcganError("the experiment leaves labels of fewer than two classes")
 
-    def train_oracle(self, policy: str) -> None:
+    def prepare_oracle(self, policy: str, once: Once) -> None:
         """Call this before `glance` or `conclude`."""
         with precision(policy):
             network = FAMILIES[self._recipe.networks].classifier(self._shape, len(self._names))
-        steps, truth = min(self._recipe.steps, ORACLE_STEPS), self._truth.take(self._real)
-        self._oracle = train_oracle(network, truth, steps, self._settings.seed)
+
+        def trained() -> Arrays:
+            steps, truth = min(self._recipe.steps, ORACLE_STEPS), self._truth.take(self._real)
+            train_oracle(network, truth, steps, self._settings.seed)
+            return network.get_weights()
+
+        network.set_weights(once("oracle", trained))
+        self._oracle = verdicts(network)
 
     def label_accuracy(self, labels: np.ndarray, rows: np.ndarray, which: str) -> Metric:
         known = (truth := self._truth.labels[rows]) != UNKNOWN

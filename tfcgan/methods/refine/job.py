@@ -11,7 +11,7 @@ from tfcgan.data.batches import shuffled
 from tfcgan.data.dataset import UNKNOWN, Dataset
 from tfcgan.data.store import check_size
 from tfcgan.errors import TfcganError
-from tfcgan.methods.job import Findings, Job, Networks
+from tfcgan.methods.job import Findings, Job, Networks, Once
 from tfcgan.methods.refine.config import PAPER_IMAGES_PER_CLASS, Recipe, preset
 from tfcgan.methods.refine.evaluation import trial
 from tfcgan.methods.refine.labelling import Labelling
@@ -53,10 +53,10 @@ class RefineJob(Job):
 
     @staticmethod
     def label(settings: Settings, recipe: Recipe, dataset: Dataset) -> Findings:
-        return Labelling(settings, recipe, dataset).conclude()
+        return Labelling(settings, recipe, dataset, lambda _, compute: compute()).conclude()
 
     def __init__(
-        self, settings: Settings, recipe: Recipe, dataset: Dataset, hardware: Hardware
+        self, settings: Settings, recipe: Recipe, dataset: Dataset, hardware: Hardware, once: Once
     ) -> None:
         self._names, self._shape = dataset.names, dataset.image_shape
         with hardware.strategy.scope(), precision(hardware.precision):
@@ -64,10 +64,11 @@ class RefineJob(Job):
         live = {"generator": self.model.generator, "classifier": self.model.classifier}
         self._draw = chunked(functools.partial(draw, live, recipe))
         self._classify = chunked(lambda x: self.model.classifier(to_signed(x), training=False))
-        self._images, self._labels = dataset.train.images, Labelling(settings, recipe, dataset)
+        self._images = dataset.train.images
+        self._labels = Labelling(settings, recipe, dataset, once)
         self._order = shuffled(len(self._labels.rows), recipe.batch_size, settings.seed)
         if self._labels.experiment:
-            self._labels.experiment.train_oracle(hardware.precision)
+            self._labels.experiment.prepare_oracle(hardware.precision, once)
 
     def batch_at(self, step: int) -> tuple[np.ndarray, ...]:
         chosen, labels = self._order(step), self._labels

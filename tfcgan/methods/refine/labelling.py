@@ -13,10 +13,11 @@ from tfcgan.labels import svm
 from tfcgan.labels.choice import SHAPES, Embeddings
 from tfcgan.labels.pretrained import Backbone
 from tfcgan.labels.start import Start, are_few
-from tfcgan.methods.job import Findings, Metric
+from tfcgan.methods.job import Arrays, Findings, Metric, Once
 from tfcgan.methods.refine.config import Recipe
 from tfcgan.methods.refine.experiment import Classify, Experiment
 from tfcgan.metrics.accuracy import accuracy, confusion_counts
+from tfcgan.nn.backbones import RESNET
 from tfcgan.settings import Settings
 
 SURE = 0.9
@@ -31,7 +32,7 @@ log = logging.getLogger(__name__)
 class Labelling:
     """`rows` are the images that training sees. `first` has a label for each of them."""
 
-    def __init__(self, settings: Settings, recipe: Recipe, dataset: Dataset) -> None:
+    def __init__(self, settings: Settings, recipe: Recipe, dataset: Dataset, once: Once) -> None:
         self._settings, self._recipe = settings, recipe
         self._names, self._train = dataset.names, dataset.train
         self._embeddings = Embeddings(dataset.train.images, settings.backbone)
@@ -39,7 +40,8 @@ class Labelling:
         self._given, self.rows = dataset.train.labels, np.arange(len(dataset.train))
         if self.experiment:
             self._given, self.rows = self.experiment.given, self.experiment.rows
-        self._start, embedding = self._infer(self.rows)
+        belief, channel, certainty, gain, name = once("start", self._first_start)
+        self._start, embedding = Start(belief, channel, certainty, gain.item()), name.item()
         self._anchor = recipe.anchor * (1 if embedding == SHAPES else PRETRAINED_ANCHOR)
         self.first = self._start.posterior(self._given[self.rows]).argmax(axis=1)
         if self._start.gain:
@@ -64,8 +66,8 @@ class Labelling:
         known = np.flatnonzero(given != UNKNOWN)
         own = known, given[known]
         # Where labels stand unchecked, the start's belief still ranks them.
-        ranks = [start.belief[own]] * (len(start.belief) == len(given)) + [probabilities[own]]
-        doubtful = known[np.lexsort(ranks)]
+        ties = start.belief if len(start.belief) == len(given) else probabilities
+        doubtful = known[np.lexsort([ties[own], probabilities[own]])]
         counts = confusion_counts(given[known], labels[known], len(names))
         findings = Findings(
             {
@@ -92,12 +94,16 @@ class Labelling:
                 findings.metrics[name] = self.experiment.label_accuracy(compared, rows, which)
         return findings
 
+    def _first_start(self) -> Arrays:
+        start, embedding = self._infer(self.rows)
+        return [np.asarray(each) for each in (*vars(start).values(), embedding)]
+
     def _infer(self, rows: np.ndarray) -> tuple[Start, str]:
         given, classes, settings = self._given[rows], len(self._names), self._settings
         if self._recipe.graph_start:
             return self._embeddings.start(rows, given, classes, settings.seed)
         belief = np.full((len(rows), classes), 1 / classes, np.float32)
-        backbone = settings.backbone or svm.BACKBONE
+        backbone = settings.backbone or RESNET  # the authors' own network is not published
         if UNKNOWN in given:
             if backbone == "none":
                 raise TfcganError("the paper's start needs a --backbone for unlabelled images")
