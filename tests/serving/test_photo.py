@@ -7,6 +7,7 @@ from skimage import data
 from support import decode, encode
 
 from tfcgan import TfcganError
+from tfcgan.data.framing import frame
 from tfcgan.serving.model import Description, Model
 
 PORTRAIT = Image.fromarray(data.astronaut())
@@ -88,3 +89,10 @@ def test_a_model_of_other_things_looks_for_no_face():
     model = Reddener(saved(Image.fromarray(data.coffee()).resize((64, 64))))
     model.edit(saved(PORTRAIT), "Red=1")
     assert model.sent.shape == (256, 256, 3)
+
+
+@pytest.mark.parametrize("mode", ["LA", "RGBA"])
+def test_a_model_is_shown_transparency_as_in_training(mode):
+    pixels = np.random.default_rng(0).integers(256, size=(16, 16, len(mode)), dtype=np.uint8)
+    view = np.atleast_3d(Photo(Image.fromarray(pixels)).view).astype(int)
+    np.testing.assert_allclose(view, frame(pixels, view.shape), atol=1)

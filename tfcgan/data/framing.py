@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from tfcgan.data.photos import BACKDROP
 from tfcgan.settings import IMAGE_SIZES
 
 LARGEST_DEFAULT_SIZE = 64
-BACKDROP = 128  # behind transparent pixels: black and white strokes both show on it
 CHUNK = 1_024
 
 
@@ -54,7 +54,9 @@ def _opaque(image: tf.Tensor) -> tf.Tensor:
     colour, alpha = split_alpha(image)
 
     def blended() -> tf.Tensor:
-        ink = (tf.cast(colour, tf.float32) - BACKDROP) * tf.cast(alpha, tf.float32) / 255
+        # This is traced for images without the plane too, so it is summed rather than picked.
+        opacity = tf.reduce_sum(tf.cast(alpha, tf.float32), axis=-1, keepdims=True) / 255
+        ink = opacity * (tf.cast(colour, tf.float32) - BACKDROP)
         return tf.cast(tf.round(BACKDROP + ink), colour.dtype)
 
     return tf.cond(tf.size(alpha) > 0, blended, lambda: colour)

@@ -14,6 +14,7 @@ ENDINGS = {".bmp", ".gif", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".
 COMPANIONS = {"", ".csv", ".db", ".ini", ".json", ".md", ".tsv", ".txt", ".xlsx", ".xml"}
 FORMATS = ["BMP", "GIF", "JPEG", "PNG", "TIFF", "WEBP"]
 MAX_PIXELS = 80_000_000
+BACKDROP = 128  # behind transparent pixels: black and white strokes both show on it
 UNREADABLE = (OSError, SyntaxError, ValueError, Image.DecompressionBombError)
 
 log = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageChops, ImageOps, UnidentifiedImageError
 
-from tfcgan.data.photos import FORMATS, UNREADABLE, open_photo
+from tfcgan.data.photos import BACKDROP, FORMATS, UNREADABLE, open_photo
 from tfcgan.errors import NoFaceError, TfcganError
 
 VIEW_SIDE = 256  # the shorter side: twice the largest model's
@@ -19,17 +19,20 @@ class Photo:
 
     def __init__(self, image: Image.Image, average: bytes = b"") -> None:
         self.image, self._alignment = image, None
-        self._colour = image if image.mode in ("L", "RGB") else image.convert(image.mode[:-1])
+        self._colour = seen = image
+        if image.mode not in ("L", "RGB"):
+            self._colour = image.convert(image.mode[:-1])
+            seen = Image.composite(self._colour, self._colour.point(lambda _: BACKDROP), image)
         if average and importlib.util.find_spec("cv2"):
             from tfcgan.serving.faces import align
 
-            self._alignment = align(self._colour, average)
+            self._alignment = align(seen, average)
         if self._alignment:
-            self.view = self._alignment.view(self._colour)
+            self.view = self._alignment.view(seen)
         elif min(image.size) > VIEW_SIDE:
-            self.view = ImageOps.cover(self._colour, (VIEW_SIDE, VIEW_SIDE), BILINEAR)
+            self.view = ImageOps.cover(seen, (VIEW_SIDE, VIEW_SIDE), BILINEAR)
         else:
-            self.view = self._colour
+            self.view = seen
 
     @classmethod
     def open(cls, file: str | Path | bytes, average: bytes, side: int | None = None) -> Photo:
