@@ -9,6 +9,7 @@ from support import decode, encode
 from tfcgan import TfcganError
 from tfcgan.data.framing import frame
 from tfcgan.serving.model import Description, Model
+from tfcgan.serving.photo import Photo
 
 PORTRAIT = Image.fromarray(data.astronaut())
 ALIGNED = PORTRAIT.crop((125, 0, 325, 240))

@@ -37,4 +37,5 @@ def stream(batch_at: Callable[[int], Any], first_step: int = 0) -> tf.data.Datas
     options = tf.data.Options()
     options.autotune.enabled = False  # `fit` would end by waiting up to a minute for its thread
     options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.DATA
-    return batches.prefetch(2).with_options(options)
+    # Unless `repeat` declares it endless, a strategy spends 3 ms a step looking for its end.
+    return batches.repeat().prefetch(2).with_options(options)
