@@ -81,7 +81,7 @@ def refuse(name: str, flags: list) -> None:
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY)),
     )
     took = f"{time.monotonic() - started:.1f} s"
-    print_row([name, f"status {done.returncode}", took, done.stderr.strip()[-200:]])
+    print_row([name, f"status {done.returncode}", took, done.stderr.splitlines()[-1]])
 
 
 def kill(method: str, out: Path, kills: int) -> None:
