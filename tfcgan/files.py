@@ -12,6 +12,8 @@ from tfcgan.errors import TfcganError
 if TYPE_CHECKING:
     import numpy as np
 
+DRAFT = ".draft-"
+
 
 def is_url(place: str | Path) -> bool:
     return str(place).lower().startswith(("http://", "https://"))
@@ -21,7 +23,7 @@ def is_url(place: str | Path) -> bool:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft to write. It becomes `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".draft-{path.name}")
+    draft = path.with_name(DRAFT + path.name)
     try:
         yield draft
         with draft.open("rb+") as file:

@@ -55,11 +55,13 @@ def test_an_interrupted_run_resumes_to_the_same_weights(run, run_settings, tmp_p
         tfcgan.export(tmp_path, tmp_path / "model")
     assert [path.name for path in (tmp_path / "checkpoints").iterdir()] == ["step-000000025.npz"]
     (tmp_path / "checkpoints/step-000000040.npz").write_bytes(b"PK cut short")
+    (tmp_path / "checkpoints/.draft-step-000000041.npz").touch()
     (tmp_path / "prepared/oracle.npz").write_bytes(b"PK cut short")
     monkeypatch.delattr("tfcgan.labels.choice.infer_start")  # it is stored
 
     tfcgan.train(run_settings, tmp_path)
     np.testing.assert_equal(last_checkpoint(tmp_path), last_checkpoint(run))
+    assert not list(tmp_path.glob("checkpoints/.*"))
     assert table(tmp_path) == table(run)
     assert read_json(tmp_path / "results.json") == read_json(run / "results.json")
 

@@ -114,9 +114,8 @@ def _fit(
         own = noise.reshape(len(redrawn), -1, classes).sum(axis=1).ravel()[: causes * classes]
         gradient = np.hstack([np.tensordot(features, slope), slope.sum(0), noise.sum(), own])
         strain = firmness * (parameters - prior)
-        return strain @ (parameters - prior) / 2 - np.log(likelihood).sum(
-            dtype=float
-        ), gradient + strain
+        surprise = -np.log(likelihood).sum(dtype=float)
+        return strain @ (parameters - prior) / 2 + surprise, gradient + strain
 
     start = prior.copy()
     start[1:kinds], start[kinds + classes] = 0.3, 0

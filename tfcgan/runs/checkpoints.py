@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from tfcgan.errors import TfcganError
-from tfcgan.files import replacing
+from tfcgan.files import DRAFT, replacing
 from tfcgan.methods.job import Arrays
 from tfcgan.nn.model import AdversarialModel
 from tfcgan.runs.folder import RunFolder
@@ -32,7 +32,8 @@ def save(run: Path, model: AdversarialModel, history: History) -> None:
     path = run / "checkpoints" / f"step-{step:09}.npz"
     with replacing(path) as draft:
         np.savez(draft, *arrays, history=json.dumps(history))
-    for old in [other for other in _newest_first(run) if other <= path][KEPT:]:
+    cut_short = path.parent.glob(f"{DRAFT}step-*.npz")  # by a kill
+    for old in [*cut_short, *[other for other in _newest_first(run) if other <= path][KEPT:]]:
         old.unlink()
 
 

@@ -99,15 +99,10 @@ def _targets(photos: dict[Path, Path], out: Path) -> dict[Path, Path]:
         return dict.fromkeys(photos, out)
     # Some file systems ignore case, so a.jpg and A.png would meet there.
     uses = Counter(str(place.with_suffix("")).casefold() for place in photos.values())
-    targets = {
-        photo: out
-        / (
-            f"{place}.png"
-            if uses[str(place.with_suffix("")).casefold()] > 1
-            else place.with_suffix(".png")
-        )
-        for photo, place in photos.items()
-    }
+    targets = {}
+    for photo, place in photos.items():
+        shared = uses[str(place.with_suffix("")).casefold()] > 1
+        targets[photo] = out / (f"{place}.png" if shared else place.with_suffix(".png"))
     if twice := [path for path, count in Counter(targets.values()).items() if count > 1]:
         raise TfcganError(f"two photos would be written to {twice[0]}; edit them one at a time")
     return targets

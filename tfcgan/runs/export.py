@@ -11,7 +11,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfcgan import pictures
-from tfcgan.files import write_json
+from tfcgan.files import DRAFT, write_json
 from tfcgan.runs.endpoints import Endpoints
 from tfcgan.serving.saved import EXTRAS, versions, write_warmup
 
@@ -31,7 +31,7 @@ def export(run: str | Path, out: str | Path) -> Path:
     out = Path(out).expanduser()
     out.mkdir(parents=True, exist_ok=True)
     # A server loads a numbered folder as soon as it appears, so it must appear whole.
-    with tempfile.TemporaryDirectory(prefix=".draft-", dir=out) as parent:
+    with tempfile.TemporaryDirectory(prefix=DRAFT, dir=out) as parent:
         draft = Path(parent) / "model"
         archive.write_out(str(draft), verbose=False)
         write_json(draft / EXTRAS / "tfcgan.json", endpoints.config)

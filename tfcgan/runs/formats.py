@@ -5,7 +5,7 @@ from typing import Any
 
 from tfcgan.errors import TfcganError
 
-FORMAT = 2
+FORMAT = 3  # adds prepared/, which older runs compute again
 
 # What each version's recipes gained, with the values that the runs before it had in effect.
 ADDED_TO_RECIPE: dict[int, dict[str, dict[str, Any]]] = {
@@ -21,6 +21,6 @@ def upgraded(config: dict[str, Any], place: Path) -> dict[str, Any]:
     if version > FORMAT:
         raise TfcganError(f"{place} was written by a newer tfcgan; upgrade to open it")
     for later in range(version + 1, FORMAT + 1):
-        added = ADDED_TO_RECIPE[later].get(config["settings"]["method"], {})
+        added = ADDED_TO_RECIPE.get(later, {}).get(config["settings"]["method"], {})
         config = config | {"recipe": added | config["recipe"], "tfcgan_format": later}
     return config
