@@ -79,6 +79,13 @@ def test_hidden_labels_and_held_out_images_do_not_reach_training(tmp_path, monke
     assert len(table(tmp_path / "a")) == 100
 
 
+def test_images_beyond_the_papers_cap_get_labels_too(source, tmp_path, monkeypatch):
+    monkeypatch.setattr(experiment, "SAMPLES", 100)
+    recipe = {"graph_start": False, "images_per_class": 30}
+    tfcgan.train(tfcgan.Settings("refine", source, noise=0.5, steps=1, recipe=recipe), tmp_path)
+    assert len(table(tmp_path)) == 300
+
+
 def test_without_an_experiment_nothing_is_called_accuracy(source, tmp_path):
     results = tfcgan.train(tfcgan.Settings("refine", str(source), steps=1), tmp_path)
     assert list(results["metrics"]) == ["labels_changed"]
