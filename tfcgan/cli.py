@@ -100,6 +100,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--out", metavar="FOLDER", help="default: under runs/, named by the file")
     add("--data", metavar="SOURCE", help="in place of the file's")
     add("--steps", type=int, metavar="N", help="in place of the file's")
+    add("--only", metavar="PATTERN", help="train just the runs so named, such as '*seed0'")
 
     add = verbs.add_parser("export", help="write a SavedModel for TF Serving").add_argument
     add("run", metavar="RUN")

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import numpy as np
@@ -30,10 +31,12 @@ def sweep(
     out: str | Path | None = None,
     data: str | Path | None = None,
     steps: int | None = None,
+    only: str = "*",
 ) -> Path:
     """Train each run of a TOML file that is not finished yet. Returns the table of results.
 
-    `data` and `steps` replace the file's own.
+    `data` and `steps` replace the file's own. `only` is a shell pattern for the names of the runs
+    to train; the table has every finished run.
     """
     overrides = {"data": data and str(data), "steps": steps}
     plan = read_plan(Path(file).expanduser(), {k: v for k, v in overrides.items() if v is not None})
@@ -43,25 +46,31 @@ def sweep(
     folders = [RunFolder(root / _name(run)) for run in plan.runs]
     if len({str(folder.path).casefold() for folder in folders}) < len(folders):
         raise TfcganError(f"{file}: two runs would share a folder; give the variants plainer names")
+    chosen = []
     for run, folder in zip(plan.runs, folders, strict=True):
+        if fnmatchcase(folder.path.name, only):
+            chosen.append((run, folder))
         if stored := folder.config():
             check_same_settings(folder.path, stored, run.settings)
             if (was := stored["settings"]["data"]) != run.settings.data:
                 raise TfcganError(f"{folder.path} was trained on {was}; choose another --out")
+    if not chosen:
+        names = [folder.path.name for folder in folders]
+        raise TfcganError(f"--only {only} matches none of the runs: {some(names)}")
     root.mkdir(parents=True, exist_ok=True)
     (root / MARK).touch()
 
     failed = []
     try:
-        for index, (run, folder) in enumerate(zip(plan.runs, folders, strict=True), 1):
-            log.info("Run %d of %d: %s", index, len(folders), folder.path.name)
+        for index, (run, folder) in enumerate(chosen, 1):
+            log.info("Run %d of %d: %s", index, len(chosen), folder.path.name)
             if not _complete(run.settings, folder, plan.evaluate):
                 failed.append(folder.path.name)
     finally:  # a sweep that is interrupted shows what it has
         if any(folder.results() for folder in folders):
             _summarise(plan, folders, root)
     if failed:
-        raise TfcganError(f"{len(failed)} of {len(folders)} runs failed: {some(failed)}")
+        raise TfcganError(f"{len(failed)} of {len(chosen)} runs failed: {some(failed)}")
     log.info("See %s and %s", root / "table.csv", root / "plot.png")
     return root / "table.csv"
 
