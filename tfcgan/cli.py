@@ -141,9 +141,8 @@ def _take_settings(arguments: dict[str, Any]) -> Settings:
 
 
 def _load_tensorflow_quietly() -> None:
-    if "TF_CPP_MIN_LOG_LEVEL" in os.environ:  # the user has chosen what to see
+    if os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") != "3":  # the user wants to see more
         return
-    os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
     # Its first lines come from C++, before that level is read.
     stderr = os.dup(2)
     with open(os.devnull, "w") as sink:  # noqa: PTH123

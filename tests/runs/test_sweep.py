@@ -19,7 +19,12 @@ grid = { noise = [0.5], seed = [0, 1] }
 
 def test_a_sweep_tabulates_its_seeds_and_resumes(source, tmp_path):
     (file := tmp_path / "sweep.toml").write_text(SWEEP)
-    table = tfcgan.sweep(file, tmp_path / "out", source)
+    with pytest.raises(TfcganError, match=r"matches none of the runs: .*run-noise0\.5-seed0"):
+        tfcgan.sweep(file, tmp_path / "out", source, only="seed1")
+    table = tfcgan.sweep(file, tmp_path / "out", source, only="*seed1")
+    assert [each.parent.name[-5:] for each in table.parent.glob("*/results.json")] == ["seed1"]
+
+    tfcgan.sweep(file, tmp_path / "out", source)
     (row,) = csv.DictReader(table.read_text().splitlines())
     files = sorted(table.parent.glob("*/results.json"))
     a, b = (read_json(each)["metrics"]["label_accuracy"]["value"] for each in files)
