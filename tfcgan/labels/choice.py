@@ -14,11 +14,21 @@ from tfcgan.labels.start import Start, are_few, infer_start
 SHAPES = "oriented gradients"
 SAMPLE = 2_000
 ALIKE = 0.62  # cosine to the nearest neighbour: about 0.5 among photos, and 0.75 among shapes
+PLAIN = 0.4  # share of pixels in the border's colour: below 0.3 in photos, and above 0.5 in shapes
+SAME_COLOUR = 16  # of 255
 CONVINCING = 0.7  # mean belief
 CLEARLY_BETTER = 1.25
 WIDTH = 128
 
 log = logging.getLogger(__name__)
+
+
+def are_photos(images: Images) -> bool:
+    """And not shapes, which have a plain background or close neighbours."""
+    sample = images[np.sort(_sample(len(images)))]
+    border = np.median(sample[:, [0, -1]], axis=(1, 2), keepdims=True)
+    plain = np.mean(np.abs(sample - border).max(axis=-1) <= SAME_COLOUR) > PLAIN
+    return not (plain or _are_alike(embed(sample, np.arange(len(sample)))))
 
 
 class Embeddings:
@@ -58,10 +68,8 @@ class Embeddings:
         return (other, self._name) if better else (start, SHAPES)
 
     def _suffices(self, shapes: np.ndarray) -> bool:
-        """Whether images have close neighbours by shape. A backbone that is named is tried."""
-        sample = shapes[np.random.default_rng(0).permutation(len(shapes))[:SAMPLE]]
-        cosines = sample @ sample.T - 2 * np.eye(len(sample), dtype=np.float32)
-        return not self._wanted and cosines.max(axis=1).mean() > ALIKE
+        """A backbone that is named is always tried."""
+        return not self._wanted and _are_alike(shapes[_sample(len(shapes))])
 
     def _pretrained(self, rows: np.ndarray) -> np.ndarray:
         return reduced(self._features.__getitem__, rows, WIDTH)
@@ -79,3 +87,12 @@ class Embeddings:
         """Of every image, so that runs which hold out other rows share the cache."""
         log.info("Embedding %s images with %s.", f"{len(self._images):,}", self._name)
         return self._backbone(self._images, np.arange(len(self._images)))
+
+
+def _sample(count: int) -> np.ndarray:
+    return np.random.default_rng(0).permutation(count)[:SAMPLE]
+
+
+def _are_alike(shapes: np.ndarray) -> bool:
+    cosines = shapes @ shapes.T - 2 * np.eye(len(shapes), dtype=np.float32)
+    return cosines.max(axis=1).mean() > ALIKE

@@ -73,7 +73,9 @@ PAPER = Recipe(
     boost=1,
     pretext="match",
 )
-# Small images have few pixels to an object, and a change of shape must redraw them.
+SMALL_SIDE = 32
+SMALL_PHOTOS = Recipe(steps=2_000)
+# A change to a small shape must redraw its pixels. On photos, that freedom leaves speckles.
 SMALL = Recipe(
     networks="slim",
     steps=1_200,
@@ -101,6 +103,7 @@ SETUPS: dict[str, dict[str, Any]] = {
 SETUPS |= {"stargan": SETUPS["C"], "matchgan": SETUPS["G"], "triplet": SETUPS["H"]}
 
 
-def preset(name: str, image_size: int, setup: str | None = None) -> Recipe:
-    recipe = PAPER if name == "paper" else Recipe() if image_size > 32 else SMALL
+def preset(name: str, image_size: int, setup: str | None = None, photos: bool = False) -> Recipe:
+    small = SMALL_PHOTOS if photos else SMALL
+    recipe = PAPER if name == "paper" else Recipe() if image_size > SMALL_SIDE else small
     return replace(recipe, **SETUPS[setup]) if setup else recipe

@@ -11,13 +11,14 @@ from tfcgan.data.attributes import choose_attributes
 from tfcgan.data.dataset import UNKNOWN, Dataset, Split
 from tfcgan.data.framing import CHUNK
 from tfcgan.data.styled_digits import STYLED_DIGITS
+from tfcgan.labels.choice import are_photos
 from tfcgan.labels.pretrained import Backbone, available
 from tfcgan.labels.probe import guess_attributes
 from tfcgan.labels.schema import Schema
 from tfcgan.methods.job import Arrays, Findings, Job, Metric, Networks, Once
 from tfcgan.methods.matchgan import networks
 from tfcgan.methods.matchgan.batches import Sampler
-from tfcgan.methods.matchgan.config import Recipe, preset
+from tfcgan.methods.matchgan.config import SMALL_SIDE, Recipe, preset
 from tfcgan.methods.matchgan.editor import Editor, paste
 from tfcgan.methods.matchgan.evaluation import trial
 from tfcgan.methods.matchgan.labels import as_vectors, visible_labels
@@ -51,7 +52,9 @@ class MatchJob(Job):
 
     @staticmethod
     def recipe_for(settings: Settings, dataset: Dataset) -> Recipe:
-        recipe = preset(settings.preset, dataset.image_shape[0], settings.setup)
+        size = dataset.image_shape[0]
+        photos = size <= SMALL_SIDE and are_photos(dataset.train.images)
+        recipe = preset(settings.preset, size, settings.setup, photos)
         hidden = settings.shots or (settings.labelled is not None and settings.labelled < 1)
         if recipe.teaching and recipe.unlabelled and (hidden or UNKNOWN in dataset.train.labels):
             recipe = replace(recipe, backbone=available(settings.backbone))
