@@ -15,6 +15,7 @@ import tfcgan
 from tfcgan.data.batches import stream
 from tfcgan.data.store import DiskImages
 from tfcgan.methods import job_type
+from tfcgan.methods.job import afresh
 from tfcgan.nn.hardware import Hardware
 from tfcgan.runs.loading import load_data
 
@@ -34,7 +35,7 @@ def main() -> None:
             images = DiskImages(dataset.train.images.shape, [dataset.train.images[:]])
             dataset = replace(dataset, train=replace(dataset.train, images=images))
         recipe = replace(kind.recipe_for(settings, dataset), steps=WARM)
-        job = kind(settings, recipe, dataset, hardware, lambda _, compute: compute())
+        job = kind(settings, recipe, dataset, hardware, afresh)
         job.model.compile(jit_compile=hardware.xla)
         job.model.make_train_function()
         batches = iter(hardware.strategy.experimental_distribute_dataset(stream(job.batch_at)))

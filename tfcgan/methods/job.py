@@ -23,6 +23,11 @@ Arrays = Sequence[np.ndarray]
 Once = Callable[[str, Callable[[], Arrays]], Arrays]  # a resumed run gets the stored result
 
 
+def afresh(name: str, compute: Callable[[], Arrays]) -> Arrays:
+    """A `Once` for work that is never resumed."""
+    return compute()
+
+
 @dataclass(frozen=True)
 class Metric:
     value: float

@@ -5,20 +5,15 @@ import json
 import logging
 import subprocess
 import sys
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-import numpy as np
-
-from tfcgan import charts, pictures
-from tfcgan.data.cells import write_table
 from tfcgan.errors import TfcganError, some
-from tfcgan.runs import checkpoints
 from tfcgan.runs.config import check_same_settings, slug
 from tfcgan.runs.folder import RunFolder
-from tfcgan.runs.plan import Plan, Planned, read_plan
+from tfcgan.runs.plan import Planned, read_plan
+from tfcgan.runs.summary import summarise
 from tfcgan.settings import Settings, flag
 
 MARK = ".tfcgan-sweep"
@@ -68,7 +63,7 @@ def sweep(
                 failed.append(folder.path.name)
     finally:  # a sweep that is interrupted shows what it has
         if any(folder.results() for folder in folders):
-            _summarise(plan, folders, root)
+            summarise(plan, folders, root)
     if failed:
         raise TfcganError(f"{len(failed)} of {len(chosen)} runs failed: {some(failed)}")
     log.info("See %s and %s", root / "table.csv", root / "plot.png")
@@ -106,40 +101,3 @@ def _flags(settings: Settings) -> Iterator[str]:
                 yield from (f"{flag(name)}={','.join(group)}" for group in groups)
             case _:
                 yield f"{flag(name)}={value}"
-
-
-def _summarise(plan: Plan, folders: Sequence[RunFolder], root: Path) -> None:
-    """Each figure's mean and spread over the seeds, for the runs that are finished."""
-    rows: dict[tuple[str, ...], dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    curves: dict[str, dict[str, dict[float, list[float]]]] = {}
-    for run, folder in zip(plan.runs, folders, strict=True):
-        if results := folder.results():
-            key = run.variant, *map(str, run.point.values())
-            for name, metric in results["metrics"].items():
-                rows[key][name].append(metric["value"])
-            for name, points in checkpoints.history(folder.path).items():
-                if name.removeprefix("progress/") in plan.metrics:
-                    curve = curves.setdefault(name, {}).setdefault(" ".join(key), {})
-                    for step, value in points.items():
-                        curve.setdefault(step, []).append(value)
-    axes = list(plan.runs[0].point)
-    found = list(dict.fromkeys(name for row in rows.values() for name in row))
-    table = dict(zip(["variant", *axes], np.transpose(list(rows)), strict=True))
-    table["seeds"] = np.array([max(map(len, row.values()), default=0) for row in rows.values()])
-    for name in found:
-        each = [row.get(name, []) for row in rows.values()]
-        table[name] = np.array([np.mean(v).round(5) if v else "" for v in each], object)
-        table[f"{name}_sd"] = np.array(
-            [np.std(v, ddof=1).round(5) if v[1:] else "" for v in each], object
-        )
-    write_table(root / "table.csv", table)
-
-    panels: dict[str, dict[str, dict[str, list[float]]]] = {}
-    for (variant, *point), row in rows.items():
-        place, line = (point[0], " ".join([variant, *point[1:]])) if point else (variant, "")
-        for name in (name for name in plan.metrics or found if name in row):
-            panels.setdefault(name, {}).setdefault(line, {})[place] = row[name]
-    if panels:
-        pictures.write(root / "plot.png", charts.spreads(panels, axes[0] if axes else ""))
-    if curves:
-        pictures.write(root / "curves.png", charts.spreads(curves, "step"))

@@ -11,7 +11,7 @@ from tfcgan.data.batches import shuffled
 from tfcgan.data.dataset import UNKNOWN, Dataset
 from tfcgan.data.store import check_size
 from tfcgan.errors import TfcganError
-from tfcgan.methods.job import Findings, Job, Networks, Once
+from tfcgan.methods.job import Findings, Job, Networks, Once, afresh
 from tfcgan.methods.refine.config import PAPER_IMAGES_PER_CLASS, Recipe, preset
 from tfcgan.methods.refine.evaluation import trial
 from tfcgan.methods.refine.labelling import Labelling
@@ -53,7 +53,7 @@ class RefineJob(Job):
 
     @staticmethod
     def label(settings: Settings, recipe: Recipe, dataset: Dataset) -> Findings:
-        return Labelling(settings, recipe, dataset, lambda _, compute: compute()).conclude()
+        return Labelling(settings, recipe, dataset, afresh).conclude()
 
     def __init__(
         self, settings: Settings, recipe: Recipe, dataset: Dataset, hardware: Hardware, once: Once

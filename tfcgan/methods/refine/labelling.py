@@ -96,7 +96,8 @@ class Labelling:
 
     def _first_start(self) -> Arrays:
         start, embedding = self._infer(self.rows)
-        return [np.asarray(each) for each in (*vars(start).values(), embedding)]
+        fields = start.belief, start.channel, start.certainty, start.gain
+        return [np.asarray(each) for each in (*fields, embedding)]
 
     def _infer(self, rows: np.ndarray) -> tuple[Start, str]:
         given, classes, settings = self._given[rows], len(self._names), self._settings
