@@ -28,7 +28,7 @@ def with_planes(images: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
     return torch.cat([images, labels[..., None, None].expand(-1, -1, *images.shape[2:])], 1)
 
 
-def refinement(tuned: bool, batch: int = 128) -> Step:
+def refinement_networks() -> list[nn.Module]:
     stack = [nn.Linear(138, 128), nn.Unflatten(1, (128, 1, 1))]
     stack.append(nn.ConvTranspose2d(128, 512, 4, bias=False))
     for before, after in (512, 256), (256, 128), (128, 64), (64, 1):
@@ -43,9 +43,19 @@ def refinement(tuned: bool, batch: int = 128) -> Step:
     stack = [nn.Conv2d(1, 32, 3), nn.ReLU(), nn.Conv2d(32, 64, 3), nn.ReLU(), nn.MaxPool2d(2)]
     stack += [nn.Dropout(0.25), nn.Flatten(), nn.Linear(9216, 128), nn.ReLU(), nn.Dropout(0.5)]
     classifier = nn.Sequential(*stack, nn.Linear(128, 10))
-    networks = [generator, critic, classifier]
-    autocast, real = prepared(networks, tuned), torch.rand(batch, 1, 28, 28) * 2 - 1
-    for_g, for_d, for_c = (torch.optim.Adam(n.parameters(), 2e-4, (0.5, 0.999)) for n in networks)
+    return [generator, critic, classifier]
+
+
+def refinement(
+    tuned: bool, networks: list[nn.Module] | None = None, real: torch.Tensor | None = None
+) -> Step:
+    generator, critic, classifier = networks = networks or refinement_networks()
+    real = torch.rand(128, 1, 28, 28) * 2 - 1 if real is None else real
+    autocast, batch = prepared(networks, tuned), len(real)
+    for_g, for_d, for_c = (
+        torch.optim.Adam(network.parameters(), 2e-4, (beta_1, 0.999))
+        for network, beta_1 in zip(networks, (0.5, 0.5, 0.9), strict=True)
+    )
 
     def draw(one_hot: torch.Tensor) -> torch.Tensor:
         return generator(torch.cat([torch.randn(batch, 128), one_hot], 1))
