@@ -7,6 +7,10 @@ from support import encode, shapes
 import tfcgan
 from tfcgan import Settings, TfcganError
 from tfcgan.data.cells import write_table
+from tfcgan.methods.job import afresh
+from tfcgan.methods.refine.config import Recipe
+from tfcgan.methods.refine.labelling import Labelling
+from tfcgan.runs.loading import load_data
 
 IMAGES, CLASSES = shapes(90)
 NAMES = np.array(["-flat", "é tall", "=slanted"])
@@ -73,3 +77,11 @@ def test_a_single_class_is_refused(photos, tmp_path):
     (path := tmp_path / "labels.csv").write_text("file,kind\n00.png,a\n01.png,A\n")
     with pytest.raises(TfcganError, match="single class"):
         label(photos, tmp_path / "run", labels=path)
+
+
+def test_a_class_that_no_image_keeps_is_named(source):
+    settings, recipe = Settings("refine", str(source)), Recipe(graph_start=False)
+    labelling = Labelling(settings, recipe, load_data(settings, None), afresh)
+    assert labelling.conclude().warnings == []
+    collapsed = labelling.conclude(lambda images: np.tile([0.0, 1, 0], (len(images), 1)))
+    assert collapsed.warnings == ["No image ends in these classes: 0, 2."]

@@ -76,6 +76,8 @@ class Labelling:
             },
             warnings=self._warnings(start, labels) if self._recipe.graph_start else [],
         )
+        if lost := np.array(names)[np.setdiff1d(given[known], labels)].tolist():
+            findings.warnings.append(f"No image ends in these classes: {some(lost, 10)}.")
         findings.tables["labels"] = {
             "image": self._train.ids,
             "given": np.array([*names, ""])[given],
