@@ -4,7 +4,7 @@ import pytest
 from support import ROOT, read_json
 
 import tfcgan
-from tfcgan import TfcganError
+from tfcgan import TfcganError, charts
 from tfcgan.methods.matchgan.config import Recipe as MatchRecipe
 from tfcgan.methods.refine.config import Recipe
 from tfcgan.runs.config import overridden
@@ -40,6 +40,13 @@ def test_a_sweep_tabulates_its_seeds_and_resumes(source, tmp_path):
         tfcgan.sweep(file, tmp_path / "out", source, steps=5)
     with pytest.raises(TfcganError, match="not a tfcgan sweep"):
         tfcgan.sweep(file, tmp_path, source)
+
+
+def test_a_plot_keeps_the_grid_in_order_when_lines_are_partial(monkeypatch):
+    monkeypatch.setattr(charts, "_render", lambda figure: figure.axes[0].get_xticklabels())
+    lines = {"late": {"10": [1.0]}, "early": {"2": [1.0], "5": [1.0]}}
+    ticks = charts.spreads({"accuracy": lines}, "shots", ["2", "5", "10"])
+    assert [tick.get_text() for tick in ticks] == ["2", "5", "10"]
 
 
 @pytest.mark.parametrize("file", sorted((ROOT / "sweeps").iterdir()), ids=lambda file: file.stem)

@@ -21,8 +21,8 @@ def summarise(plan: Plan, folders: Sequence[RunFolder], root: Path) -> None:
     curves: dict[str, dict[str, dict[float, list[float]]]] = {}
     for run, folder in zip(plan.runs, folders, strict=True):
         key = run.variant, *map(str, run.point.values())
-        row = rows.setdefault(key, defaultdict(list))
         if results := folder.results():
+            row = rows.setdefault(key, defaultdict(list))
             for name, metric in results["metrics"].items():
                 row[name].append(metric["value"])
             for tag, points in checkpoints.history(folder.path).items():
@@ -30,7 +30,6 @@ def summarise(plan: Plan, folders: Sequence[RunFolder], root: Path) -> None:
                     curve = curves.setdefault(name, {}).setdefault(" ".join(key), {})
                     for step, value in points.items():
                         curve.setdefault(step, []).append(value)
-    rows = {key: row for key, row in rows.items() if row} or rows
     axes = list(plan.runs[0].point)
     found = list(dict.fromkeys(name for row in rows.values() for name in row))
     write_table(root / "table.csv", _table(rows, axes, found))

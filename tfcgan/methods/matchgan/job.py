@@ -53,7 +53,8 @@ class MatchJob(Job):
     @staticmethod
     def recipe_for(settings: Settings, dataset: Dataset) -> Recipe:
         size = dataset.image_shape[0]
-        photos = size <= SMALL_SIDE and are_photos(dataset.train.images)
+        undecided = settings.preset == "fast" and size <= SMALL_SIDE
+        photos = undecided and are_photos(dataset.train.images)
         recipe = preset(settings.preset, size, settings.setup, photos)
         hidden = settings.shots or (settings.labelled is not None and settings.labelled < 1)
         if recipe.teaching and recipe.unlabelled and (hidden or UNKNOWN in dataset.train.labels):
