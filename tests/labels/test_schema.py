@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from tfcgan import Schema
 from tfcgan.labels.pseudo import Doubt
-from tfcgan.labels.subsets import even_subset, whole_people
+from tfcgan.labels.subsets import even_subset, scattered, whole_people
 
 FACES = Schema(["black", "blond", "brown", "male", "young"], [["black", "blond", "brown"]])
 LOGITS = np.log(np.float32([[4, 2, 1, 3, 1]]))  # hair 4:2:1:1 with none, male 3/4, young 1/2
@@ -64,3 +64,11 @@ def test_people_are_labelled_whole():
     people = np.arange(120) % 20
     rows = whole_people(people, 0.1, np.random.default_rng(0))
     assert (len(set(people[rows])), len(rows)) == (2, 12)
+
+
+@pytest.mark.parametrize("period", [2, 3, 10])
+def test_scattered_rows_hold_each_kind_of_image_that_takes_turns(period):
+    rows = scattered(60_000, 2_000)
+    assert len(set(rows)) == 2_000
+    np.testing.assert_allclose(np.bincount(rows % period, minlength=period), 2_000 / period, 0.2)
+    assert scattered(period, 2_000).tolist() == list(range(period))

@@ -10,6 +10,7 @@ from tfcgan.data.store import Images
 from tfcgan.labels.embedding import embed, reduced
 from tfcgan.labels.pretrained import Backbone, affordable_side, available
 from tfcgan.labels.start import Start, are_few, infer_start
+from tfcgan.labels.subsets import scattered
 
 SHAPES = "oriented gradients"
 SAMPLE = 2_000
@@ -25,7 +26,7 @@ log = logging.getLogger(__name__)
 
 def are_photos(images: Images) -> bool:
     """And not shapes, which have a plain background or close neighbours."""
-    sample = images[np.sort(_sample(len(images)))]
+    sample = images[scattered(len(images), SAMPLE)]
     border = np.median(sample[:, [0, -1]], axis=(1, 2), keepdims=True)
     plain = np.mean(np.abs(sample - border).max(axis=-1) <= SAME_COLOUR) > PLAIN
     return not (plain or _are_alike(embed(sample, np.arange(len(sample)))))
@@ -69,7 +70,7 @@ class Embeddings:
 
     def _suffices(self, shapes: np.ndarray) -> bool:
         """A backbone that is named is always tried."""
-        return not self._wanted and _are_alike(shapes[_sample(len(shapes))])
+        return not self._wanted and _are_alike(shapes[scattered(len(shapes), SAMPLE)])
 
     def _pretrained(self, rows: np.ndarray) -> np.ndarray:
         return reduced(self._features.__getitem__, rows, WIDTH)
@@ -87,10 +88,6 @@ class Embeddings:
         """Of every image, so that runs which hold out other rows share the cache."""
         log.info("Embedding %s images with %s.", f"{len(self._images):,}", self._name)
         return self._backbone(self._images, np.arange(len(self._images)))
-
-
-def _sample(count: int) -> np.ndarray:
-    return np.random.default_rng(0).permutation(count)[:SAMPLE]
 
 
 def _are_alike(shapes: np.ndarray) -> bool:

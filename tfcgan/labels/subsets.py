@@ -1,6 +1,11 @@
-"""Choosing the images that keep their labels in an experiment."""
+"""Choosing some of the images: to stand for the rest, or to keep their labels."""
 
 import numpy as np
+
+
+def scattered(count: int, most: int) -> np.ndarray:
+    """Fixed random rows, in order. Every nth row is biased where kinds of image alternate."""
+    return np.sort(np.random.default_rng(0).permutation(count)[:most])
 
 
 def even_subset(vectors: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:

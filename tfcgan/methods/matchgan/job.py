@@ -15,6 +15,7 @@ from tfcgan.labels.choice import are_photos
 from tfcgan.labels.pretrained import Backbone, available
 from tfcgan.labels.probe import guess_attributes
 from tfcgan.labels.schema import Schema
+from tfcgan.labels.subsets import scattered
 from tfcgan.methods.job import Arrays, Findings, Job, Metric, Networks, Once
 from tfcgan.methods.matchgan import networks
 from tfcgan.methods.matchgan.batches import Sampler
@@ -124,7 +125,7 @@ class MatchJob(Job):
         shown = self._dataset.test or self._dataset.train
         findings = Findings({"samples": self._sheet(shown)})
         if self._scored and (test := self._dataset.test):
-            rows = np.arange(len(test))[:: max(1, len(test) // (limit or len(test)))]
+            rows = scattered(len(test), limit or len(test))
             chunks = np.split(rows, range(CHUNK, len(rows), CHUNK))
             seen = np.concatenate([self._classify(test.images[chunk]) for chunk in chunks])
             truth = as_vectors(test.labels[rows], self._schema)
@@ -140,7 +141,7 @@ class MatchJob(Job):
     def _average(self) -> np.ndarray:
         """The mean training photo. It shows a client how to frame the photos that it sends."""
         train = self._dataset.train
-        images = train.images[np.arange(len(train))[:: max(1, len(train) // AVERAGED)]]
+        images = train.images[scattered(len(train), AVERAGED)]
         size = np.array(train.photo_size or images.shape[1:3])
         size = np.ceil(size * min(1, AVERAGE_SIDE / size.min())).astype(int)
         grey = np.full((*size, images.shape[-1]), 128, np.uint8)

@@ -9,7 +9,7 @@ from tfcgan import charts
 from tfcgan.data.dataset import UNKNOWN, Dataset
 from tfcgan.errors import TfcganError
 from tfcgan.labels.noise import add_noise, choose_share
-from tfcgan.labels.subsets import shots_of_each
+from tfcgan.labels.subsets import scattered, shots_of_each
 from tfcgan.methods.job import Arrays, Findings, Metric, Once
 from tfcgan.methods.refine.config import Recipe
 from tfcgan.methods.refine.networks import FAMILIES
@@ -81,8 +81,7 @@ class Experiment:
         )
 
     def glance(self, findings: Findings, draw: Draw, classify: Classify) -> None:
-        tests = np.arange(len(self._test))
-        self._score(findings, draw, classify, GLANCE, tests[:: max(1, len(tests) // GLANCE)])
+        self._score(findings, draw, classify, GLANCE, scattered(len(self._test), GLANCE))
 
     def conclude(self, findings: Findings, draw: Draw, classify: Classify) -> None:
         images, asked = self._score(findings, draw, classify, SAMPLES, np.arange(len(self._test)))

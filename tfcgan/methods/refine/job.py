@@ -11,6 +11,7 @@ from tfcgan.data.batches import shuffled
 from tfcgan.data.dataset import UNKNOWN, Dataset
 from tfcgan.data.store import check_size
 from tfcgan.errors import TfcganError
+from tfcgan.labels.subsets import scattered
 from tfcgan.methods.job import Findings, Job, Networks, Once, afresh
 from tfcgan.methods.refine.config import PAPER_IMAGES_PER_CLASS, Recipe, preset
 from tfcgan.methods.refine.evaluation import trial
@@ -77,7 +78,7 @@ class RefineJob(Job):
     def glance(self) -> Findings:
         findings = Findings({"samples": self._samples()})
         if experiment := self._labels.experiment:
-            chosen = np.arange(count := len(self._labels.rows))[:: math.ceil(count / GLANCE)]
+            chosen = scattered(len(self._labels.rows), GLANCE)
             rows = self._labels.rows[chosen]
             labels = np.argmax(
                 self._classify(self._images[rows]) + self._labels.evidence(chosen), 1
